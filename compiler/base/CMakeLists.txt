@@ -1,0 +1,1 @@
+spate_library(PUBLIC fmt::fmt PRIVATE ${CMAKE_DL_LIBS})

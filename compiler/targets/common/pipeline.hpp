@@ -1,0 +1,23 @@
+#pragma once
+
+#include "spate/compiler/targets/emit.hpp"
+
+namespace spate::targets {
+
+/// Runs the passes that make hidden parameters and reshape memory, as the options and the target ask: dynamic uniforms,
+/// split grids, unaligned views, and, where buffers are bound, shared bindings and element offsets. It comes after
+/// lower_bf16. For WGSL it also leaves no u8 or u16 anywhere.
+void legalize_interface(ir::Module& module, Target target, const EmitOptions& options);
+
+/// A legalised module's program with everything but its code, and the global behind each field and binding.
+struct Interface {
+  Program program;
+  std::vector<ir::GlobalId> field_globals;
+  std::vector<ir::GlobalId> binding_globals;  ///< None for the Arguments binding.
+};
+
+/// Lays out what the entry point reaches, in declaration order, and derives the requirements. Fields are aligned as
+/// the IR's types are; on CUDA a vector is aligned only to its scalar, as a plain struct of its components is.
+Interface lay_out(const ir::Module& module, Target target, const EmitOptions& options);
+
+}  // namespace spate::targets

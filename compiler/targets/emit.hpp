@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "spate/compiler/ir/validate.hpp"
+#include "spate/compiler/package/kernel.hpp"
+
+namespace spate::targets {
+
+/// The defaults give what a package holds. The runtime asks for the rest when a launch needs them.
+/// Parameters are named by their index in KernelInfo.
+struct EmitOptions {
+  /// SPIR-V: storage bindings with element offsets, as WGSL always has, in place of device addresses.
+  bool descriptor_bindings = false;
+  /// SPIR-V: arguments past this spill into a uniform buffer.
+  uint32_t push_constant_bytes = 128;
+  /// WGSL: write `enable subgroups;`, which browsers require and wgpu rejects.
+  bool browser = false;
+  /// Uniforms that are read from the buffer of dynamic values.
+  std::vector<uint32_t> dynamic_uniforms;
+  /// With bindings: sets of buffers that are views of one buffer, and so share a binding. Their types may differ.
+  std::vector<std::vector<uint32_t>> shared_bindings;
+  /// Buffers whose views are aligned to their scalar, but not to their element.
+  std::vector<uint32_t> unaligned_buffers;
+  /// The grid is launched in pieces, which group_id(), global_id() and group_count() hide.
+  bool split_grid = false;
+  /// The device's subgroup size, when it isn't the one that the kernel needs: emulate, or refuse with both sizes.
+  uint32_t device_subgroup_size = 0;
+
+  /// Called with the IR after each pass.
+  std::function<void(std::string_view pass, const ir::Module&)> after_pass;
+};
+
+/// A kernel's attributes, parameters and grid. Throws a SourceError when the host can't evaluate the grid.
+KernelInfo describe(const ir::ValidModule& module);
+
+/// Checks that the target can, legalises by passes, and prints. SPIR-V has passed SPIRV-Tools' validator.
+/// Throws a SourceError that names the construct which the target can't do. Safe to call from many threads.
+Program emit(const ir::ValidModule& module, Target target, const EmitOptions& options = {});
+
+}  // namespace spate::targets

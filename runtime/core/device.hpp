@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "spate/runtime/core/buffer.hpp"
+#include "spate/runtime/core/device_info.hpp"
+
+namespace spate {
+
+/// One back end's device, or the reason that it has none.
+struct DeviceListing {
+  Backend backend = Backend::Vulkan;
+  std::optional<DeviceInfo> info;
+  std::string problem;
+};
+
+/// Every method may be called from any thread. Work runs in the order in which it was submitted.
+class Device {
+ public:
+  /// The process's one device of a back end, opened on first use; with no back end, the best one present.
+  /// Throws an Error that says why there is none.
+  static Device& shared(std::optional<Backend> backend = std::nullopt);
+  static std::vector<DeviceListing> list();
+
+  const DeviceInfo& info() const;
+
+  /// From the pool, with undefined content. It goes back when its last view and the work that uses it are gone.
+  Buffer allocate(uint64_t bytes);
+  /// Gives the pool's idle memory back to the driver.
+  void trim();
+
+  /// Both come after all submitted work, and are done with the host's bytes when they return.
+  void write(const Buffer& to, std::span<const std::byte> bytes);
+  void read(const Buffer& from, std::span<std::byte> bytes);
+
+  template <typename T>
+  BufferOf<T> allocate(uint64_t count) {
+    return BufferOf<T>(allocate(count * sizeof(T)));
+  }
+  template <typename T>
+  BufferOf<T> upload(const std::vector<T>& values) {
+    BufferOf<T> buffer = allocate<T>(values.size());
+    write(buffer, std::as_bytes(std::span(values)));
+    return buffer;
+  }
+  template <typename T>
+  std::vector<T> download(const BufferOf<T>& buffer) {
+    std::vector<T> values(buffer.size());
+    read(buffer, std::as_writable_bytes(std::span(values)));
+    return values;
+  }
+};
+
+}  // namespace spate

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+
+#include "spate/runtime/core/argument.hpp"
+#include "spate/runtime/core/device.hpp"
+#include "spate/runtime/core/kernel.hpp"
+
+namespace spate {
+
+/// A copy to the host that is part of a recording.
+struct Readback {
+  uint64_t offset = 0;
+  uint64_t bytes = 0;
+};
+
+struct RecordingStats {
+  uint32_t dispatches = 0;
+  uint32_t barriers = 0;
+};
+
+/// Finished work, which can be replayed: a command buffer, or a CUDA graph. It keeps its buffers alive, and serves one
+/// thread at a time.
+class Recording {
+ public:
+  /// For the replays that follow.
+  template <typename T>
+  void set(const Dynamic<T>& uniform, const std::type_identity_t<T>& value);
+
+  /// Starts a replay, after the last one has ended.
+  void submit();
+  void wait();
+  void run() {
+    submit();
+    wait();
+  }
+
+  /// What the last replay read back; waits for it.
+  std::span<const std::byte> result(const Readback& readback);
+  /// The device's time for the last replay, where the back end can measure it; waits for it.
+  std::optional<double> seconds();
+  RecordingStats stats() const;
+};
+
+/// Checks and collects work, and orders only the steps that touch the same bytes with one of them writing.
+/// It serves one thread at a time.
+class Recorder {
+ public:
+  explicit Recorder(Device& device);
+
+  Device& device() const;
+
+  template <typename T>
+  Dynamic<T> dynamic(const T& initial = {});
+
+  /// Arguments go by name. `groups` is needed when the kernel declares no grid, and overrides one that it declares.
+  /// Throws an Error that names the kernel, the parameter and the values, and then has recorded nothing.
+  void dispatch(const Kernel& kernel, std::span<const Argument> arguments, std::optional<Groups> groups = std::nullopt);
+  void copy(const Buffer& from, const Buffer& to);
+  void zero(const Buffer& buffer);
+  Readback read(const Buffer& buffer);
+
+  /// Leaves the recorder empty.
+  Recording finish();
+};
+
+}  // namespace spate
