@@ -1,8 +1,25 @@
 #pragma once
 
+#include <functional>
+#include <initializer_list>
+#include <string_view>
+#include <vector>
+
 #include "spate/compiler/targets/emit.hpp"
 
 namespace spate::targets {
+
+struct Pass {
+  std::string_view name;
+  std::function<void(ir::Module&)> run;
+  bool wanted = true;
+};
+
+/// Runs the wanted passes in order, showing the IR to EmitOptions::after_pass after each.
+void run_passes(ir::Module& module, const EmitOptions& options, std::initializer_list<Pass> passes);
+
+/// The same, and then validates the result: what a printer takes.
+ir::ValidModule legalize(ir::Module module, const EmitOptions& options, std::initializer_list<Pass> passes);
 
 /// Runs the passes that make hidden parameters and reshape memory, as the options and the target ask: dynamic uniforms,
 /// split grids, unaligned views, and, where buffers are bound, shared bindings and element offsets. It comes after
