@@ -1,0 +1,44 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "spate/hub/text/tokenizer.hpp"
+
+namespace spate::hub {
+
+namespace jinja {
+class Template;
+}
+
+struct Message {
+  std::string role;
+  std::string content;
+};
+
+/// How a model wants a conversation written: its chat template, rendered as `transformers` renders it.
+class ChatFormat {
+ public:
+  /// Reads chat_template.jinja or the template in tokenizer_config.json, and the special tokens that it may name.
+  static ChatFormat load(const std::filesystem::path& folder);
+
+  /// The conversation, then the opening of the assistant's reply. Throws an Error when the template refuses it.
+  std::string render(std::span<const Message> messages) const;
+  /// The tokens of `render`, except that a control token typed inside a message stays text.
+  std::vector<Token> encode(const Tokenizer& tokenizer, std::span<const Message> messages) const;
+
+  std::optional<std::string> eos_token() const;
+
+ private:
+  MarkedText render_marked(std::span<const Message> messages) const;
+
+  std::shared_ptr<const jinja::Template> template_;
+  std::map<std::string, std::string> special_tokens_;  ///< By name, such as "bos_token".
+};
+
+}  // namespace spate::hub

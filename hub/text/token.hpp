@@ -1,0 +1,9 @@
+#pragma once
+
+#include <cstdint>
+
+namespace spate::hub {
+
+using Token = uint32_t;
+
+}  // namespace spate::hub
