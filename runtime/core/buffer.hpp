@@ -7,6 +7,9 @@ namespace spate {
 
 class Allocation;
 
+/// Throws an Error when the product doesn't fit in 64 bits.
+uint64_t bytes_for(uint64_t count, uint64_t element_bytes);
+
 /// A view of device memory, which it keeps alive. Copies are cheap and share the memory. The default one is "none".
 class Buffer {
  public:
@@ -36,7 +39,9 @@ class BufferOf : public Buffer {
   explicit BufferOf(Buffer buffer) : Buffer(std::move(buffer)) {}
 
   uint64_t size() const { return bytes() / sizeof(T); }
-  BufferOf slice(uint64_t first, uint64_t count) const { return BufferOf(view(first * sizeof(T), count * sizeof(T))); }
+  BufferOf slice(uint64_t first, uint64_t count) const {
+    return BufferOf(view(bytes_for(first, sizeof(T)), bytes_for(count, sizeof(T))));
+  }
 };
 
 }  // namespace spate

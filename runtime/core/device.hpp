@@ -19,6 +19,14 @@ struct DeviceListing {
   std::string problem;
 };
 
+/// What a device's pool holds, in bytes.
+struct MemoryStats {
+  uint64_t used = 0;
+  uint64_t idle = 0;
+};
+
+class DeviceState;
+
 /// Every method may be called from any thread. Work runs in the order in which it was submitted.
 class Device {
  public:
@@ -27,12 +35,16 @@ class Device {
   static Device& shared(std::optional<Backend> backend = std::nullopt);
   static std::vector<DeviceListing> list();
 
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+
   const DeviceInfo& info() const;
 
   /// From the pool, with undefined content. It goes back when its last view and the work that uses it are gone.
   Buffer allocate(uint64_t bytes);
   /// Gives the pool's idle memory back to the driver.
   void trim();
+  MemoryStats memory() const;
 
   /// Both come after all submitted work, and are done with the host's bytes when they return.
   void write(const Buffer& to, std::span<const std::byte> bytes);
@@ -40,7 +52,7 @@ class Device {
 
   template <typename T>
   BufferOf<T> allocate(uint64_t count) {
-    return BufferOf<T>(allocate(count * sizeof(T)));
+    return BufferOf<T>(allocate(bytes_for(count, sizeof(T))));
   }
   template <typename T>
   BufferOf<T> upload(const std::vector<T>& values) {
@@ -54,6 +66,12 @@ class Device {
     read(buffer, std::as_writable_bytes(std::span(values)));
     return values;
   }
+
+ private:
+  friend class DeviceState;
+  explicit Device(DeviceState& state) : state_(state) {}
+
+  DeviceState& state_;
 };
 
 }  // namespace spate

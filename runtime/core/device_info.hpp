@@ -1,36 +1,14 @@
 #pragma once
 
-#include <array>
-#include <cstdint>
 #include <optional>
 #include <string>
-#include <string_view>
 
-#include "spate/compiler/package/program.hpp"
+#include "spate/runtime/base/device_info.hpp"
+#include "spate/runtime/core/kernel.hpp"
 
 namespace spate {
 
-enum class Backend : uint8_t { Cuda, Vulkan, WebGpu };
-
-/// "cuda", "vulkan", "webgpu".
-std::string_view name_of(Backend backend);
-std::optional<Backend> backend_named(std::string_view name);
-
-struct DeviceInfo {
-  Backend backend = Backend::Vulkan;
-  std::string name;
-  std::string driver;
-  DeviceKind kind = DeviceKind::Gpu;  ///< A software driver is a CPU.
-  Features features;
-  uint32_t smallest_subgroup = 0;
-  uint32_t largest_subgroup = 0;
-  uint32_t workgroup_bytes = 0;
-  uint32_t workgroup_invocations = 0;
-  std::array<uint32_t, 3> workgroup_size{};
-  std::array<uint32_t, 3> groups{};
-  uint32_t buffers = 0;       ///< In one dispatch.
-  uint64_t view_bytes = 0;    ///< The largest view that a kernel can take.
-  uint64_t memory_bytes = 0;  ///< 0 when the driver doesn't say.
-};
+/// Why the device can't run the kernel, with what the kernel needs and what the device has; none when it can.
+std::optional<std::string> misfit(const Kernel& kernel, const DeviceInfo& device);
 
 }  // namespace spate

@@ -1,8 +1,12 @@
 #pragma once
 
+#include <memory>
+
 #include "spate/compiler/package/kernel.hpp"
 
 namespace spate {
+
+class KernelState;
 
 /// A compiled kernel with the pipelines made from it so far. Copies are cheap, share them, and are safe across threads.
 class Kernel {
@@ -11,6 +15,11 @@ class Kernel {
 
   const KernelInfo& info() const;
   const CompiledKernel& compiled() const;
+
+ private:
+  friend class KernelState;
+
+  std::shared_ptr<KernelState> state_;
 };
 
 }  // namespace spate

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <initializer_list>
+#include <memory>
 #include <optional>
 #include <span>
 
@@ -22,12 +24,21 @@ struct RecordingStats {
 };
 
 /// Finished work, which can be replayed: a command buffer, or a CUDA graph. It keeps its buffers alive, and serves one
-/// thread at a time.
+/// thread at a time. Destroying it waits for a replay that is still running.
 class Recording {
  public:
+  /// One that holds nothing, to be assigned to.
+  Recording();
+  Recording(Recording&&) noexcept;
+  Recording& operator=(Recording&&) noexcept;
+  ~Recording();
+
   /// For the replays that follow.
   template <typename T>
-  void set(const Dynamic<T>& uniform, const std::type_identity_t<T>& value);
+  void set(const Dynamic<T>& uniform, const std::type_identity_t<T>& value) {
+    set_value(uniform, uniform_value(value));
+  }
+  void set_value(const DynamicSlot& uniform, const UniformValue& value);
 
   /// Starts a replay, after the last one has ended.
   void submit();
@@ -42,6 +53,13 @@ class Recording {
   /// The device's time for the last replay, where the back end can measure it; waits for it.
   std::optional<double> seconds();
   RecordingStats stats() const;
+
+ private:
+  friend class Recorder;
+  struct State;
+  State& state() const;
+
+  std::unique_ptr<State> state_;
 };
 
 /// Checks and collects work, and orders only the steps that touch the same bytes with one of them writing.
@@ -49,21 +67,37 @@ class Recording {
 class Recorder {
  public:
   explicit Recorder(Device& device);
+  Recorder(Recorder&&) noexcept;
+  Recorder& operator=(Recorder&&) noexcept;
+  ~Recorder();
 
   Device& device() const;
 
   template <typename T>
-  Dynamic<T> dynamic(const T& initial = {});
+  Dynamic<T> dynamic(const T& initial = {}) {
+    return {dynamic_slot(uniform_value(initial))};
+  }
+  DynamicSlot dynamic_slot(const UniformValue& initial);
 
   /// Arguments go by name. `groups` is needed when the kernel declares no grid, and overrides one that it declares.
   /// Throws an Error that names the kernel, the parameter and the values, and then has recorded nothing.
   void dispatch(const Kernel& kernel, std::span<const Argument> arguments, std::optional<Groups> groups = std::nullopt);
+  void dispatch(const Kernel& kernel, std::initializer_list<Argument> arguments,
+                std::optional<Groups> groups = std::nullopt) {
+    dispatch(kernel, std::span(arguments), groups);
+  }
+  /// The views are of one size, and don't overlap.
   void copy(const Buffer& from, const Buffer& to);
   void zero(const Buffer& buffer);
   Readback read(const Buffer& buffer);
 
   /// Leaves the recorder empty.
   Recording finish();
+
+ private:
+  struct State;
+
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace spate

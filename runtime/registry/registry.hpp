@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -16,7 +17,7 @@ namespace spate {
 struct Query {
   std::string domain;
   std::string kernel_name;
-  std::string variant;  ///< Naming one also opts in to it when it is experimental.
+  std::string variant;  ///< Naming one also opts in to it when it is experimental, or meant for other devices.
   std::string dtype;
   bool allow_experimental = false;
 };
@@ -47,6 +48,9 @@ struct RegistryOptions {
 class Registry {
  public:
   explicit Registry(RegistryOptions options = {});
+  Registry(Registry&&) noexcept;
+  Registry& operator=(Registry&&) noexcept;
+  ~Registry();
 
   /// A kernel with the id of an earlier one stands beside it, and wins a tie.
   void add(Package package);
@@ -58,6 +62,11 @@ class Registry {
   Kernel select(const Query& query, const DeviceInfo& device) const;
   /// The ids that `select` has given so far, sorted.
   std::vector<std::string> selected_ids() const;
+
+ private:
+  struct State;
+
+  std::unique_ptr<State> state_;
 };
 
 /// What every generated launcher takes first.

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "spate/compiler/package/program.hpp"
+
+namespace spate {
+
+/// In order of preference.
+enum class Backend : uint8_t { Cuda, Vulkan, WebGpu };
+inline constexpr std::array kBackends{Backend::Cuda, Backend::Vulkan, Backend::WebGpu};
+
+/// "cuda", "vulkan", "webgpu".
+std::string_view name_of(Backend backend);
+std::optional<Backend> backend_named(std::string_view name);
+/// The code that a back end runs; none when it interprets the IR.
+std::optional<Target> target_of(Backend backend);
+
+struct DeviceInfo {
+  Backend backend = Backend::Vulkan;
+  std::string name;
+  std::string driver;
+  DeviceKind kind = DeviceKind::Gpu;  ///< A software driver is a CPU.
+  Features features;
+  uint32_t smallest_subgroup = 0;
+  uint32_t largest_subgroup = 0;
+  uint32_t workgroup_bytes = 0;
+  uint32_t workgroup_invocations = 0;
+  std::array<uint32_t, 3> workgroup_size{};
+  std::array<uint32_t, 3> groups{};
+  uint32_t buffers = 0;       ///< In one dispatch.
+  uint64_t view_bytes = 0;    ///< The largest view that a kernel can take.
+  uint64_t memory_bytes = 0;  ///< 0 when the driver doesn't say.
+};
+
+}  // namespace spate
