@@ -59,7 +59,7 @@ struct Function {
 /// What the host puts in a global. Passes add all but the first.
 enum class Role : uint8_t {
   Declared,       ///< The caller's argument; or workgroup memory.
-  ElementOffset,  ///< u32: where the view of `parameters[0]` starts in its binding, in elements of that binding.
+  ElementOffset,  ///< u32: where the view of `parameters[0]` starts in its binding, in steps of `unit` bytes.
   DynamicValues,  ///< A buffer of u32: the uniforms that change between replays.
   DynamicIndex,   ///< u32: where in that buffer the uniform `parameters[0]` starts.
   GroupOffset,    ///< vec3u: the first workgroup of this piece of a split grid.
@@ -76,6 +76,7 @@ struct Global {
   Role role = Role::Declared;
   /// The declared parameters that it stands for, numbered in declaration order; several when views share a binding.
   std::vector<uint32_t> parameters;
+  uint32_t unit = 1;  ///< Of an ElementOffset.
   ValueId pointer;
   Span span;
 };
