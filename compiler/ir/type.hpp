@@ -68,8 +68,22 @@ class Types {
   uint64_t stride_of(TypeId id) const;
   uint64_t offset_of(TypeId structure, uint32_t member) const;
 
+  /// How many arrays and structs nest in it.
+  uint32_t depth_of(TypeId id) const { return summaries_[id.index].depth; }
+
  private:
+  /// Worked out once for each type, from those of its parts.
+  struct Summary {
+    uint64_t size = 0;  ///< Stops growing far above any device's memory, rather than wrap.
+    uint32_t alignment = 1;
+    uint32_t scalars = 0;
+    uint32_t depth = 0;
+    Scalar first = Scalar::Bool;
+  };
+  Summary summarize(const Type& type) const;
+
   Arena<Type> types_;
+  std::vector<Summary> summaries_;
   std::vector<TypeId> vectors_ = std::vector<TypeId>(size_t{kScalarCount} * 4);
 };
 
