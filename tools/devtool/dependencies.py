@@ -1,0 +1,124 @@
+"""The pinned dependencies, installed once into the user's cache folder."""
+
+from __future__ import annotations
+
+import fcntl
+import hashlib
+import os
+import platform
+import shutil
+import subprocess
+import sys
+import tempfile
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+
+from .common import DevError, cache_folder, digest, run, say
+
+# conda-forge packages. Each list is a prefix of its own, so that the demo fetches neither linters nor PyTorch.
+TOOLCHAIN = """
+    gxx_linux-64=15.3 cmake=4.4 ninja=1.13 ccache=4.14 mold=2.40 python=3.11 pip=26
+    spirv-tools=2026.2 spirv-headers=1.4.350 glslang=16.6
+    libvulkan-headers=1.4.341 libvulkan-loader=1.4.341 vulkan-memory-allocator=3.3
+    vulkan-validation-layers=1.4.341 mesa-lavapipe=26.1.6
+    wgpu-native=27.0.4 webgpu-headers=0.0.0.2024.11.12.bac5208
+    cuda-nvrtc-dev=13.0 cuda-cudart-dev=13.0
+    gtest=1.17 gmock=1.17 cli11=2.7 nlohmann_json=3.12 fmt=12.2 xxhash=0.8 indicators=2.3
+    cpp-httplib=0.43 libcurl=8.23 openssl=3.6 pcre2=10.47 libutf8proc=2.11
+"""
+LINTERS = "clang-tools=22.1.8 clang-22=22.1.8 ruff=0.16.9 mypy=2.3.0"
+ORACLES = "python=3.12 pytorch-cpu=2.13 transformers=5.17 numpy=2 jinja2=3.1"
+
+RATTLER = "py-rattler==0.30.0"
+SLANG_WHEEL = "slangpy==0.43.1"
+SLANG_SHA256 = "9e8b30da997ec58a9c76b9691be2ebabebe7e0a405831a064e67b4a317ce4138"
+
+
+def _install_once(name: str, recipe: str, install: Callable[[Path], None]) -> Path:
+    """Installs unless the same recipe has run to its end before. One process does so at a time."""
+    folder = cache_folder() / name
+    stamp = folder / "spate-recipe"
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with (folder.parent / f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if stamp.exists() and stamp.read_text() == digest(recipe):
+            return folder
+        if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
+            raise DevError("the pinned dependencies are for Linux on x86-64; docs/building.md shows plain CMake")
+        say(f"Installing the {name} into {folder}")
+        shutil.rmtree(folder, ignore_errors=True)
+        install(folder)
+        stamp.write_text(digest(recipe))
+    return folder
+
+
+def _install_rattler(folder: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        python = Path(sys.executable)
+        if subprocess.run([python, "-m", "pip", "--version"], capture_output=True, check=False).returncode != 0:
+            if subprocess.run([python, "-m", "venv", scratch], capture_output=True, check=False).returncode != 0:
+                raise DevError("this Python has neither pip nor venv; install one of them, or micromamba")
+            python = Path(scratch) / "bin/python"
+        run([python, "-m", "pip", "install", "--quiet", "--only-binary=:all:", "--target", folder, RATTLER])
+
+
+def _conda_prefix(name: str, packages: str) -> Path:
+    def install(prefix: Path) -> None:
+        if micromamba := shutil.which("micromamba"):
+            options = ["--yes", "--quiet", "--override-channels", "--channel", "conda-forge"]
+            places: list[str | Path] = ["--root-prefix", cache_folder() / "mamba", "--prefix", prefix]
+            run([micromamba, "create", *options, *places, *packages.split()])
+            return
+        rattler = _install_once("rattler", RATTLER + sys.version, _install_rattler)
+        script = Path(__file__).with_name("rattler_install.py")
+        run([sys.executable, script, prefix, *packages.split()], {**os.environ, "PYTHONPATH": str(rattler)})
+
+    return _install_once(name, " ".join(packages.split()), install)
+
+
+def toolchain() -> Path:
+    return _conda_prefix("toolchain", TOOLCHAIN)
+
+
+def linters() -> Path:
+    return _conda_prefix("linters", LINTERS)
+
+
+def oracle_python() -> Path:
+    """A Python with the independent references that the tests compare with."""
+    return _conda_prefix("oracles", ORACLES) / "bin/python"
+
+
+def _unpack_slang(folder: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        wanted = ["--python-version=3.12", "--platform=manylinux_2_34_x86_64", "--only-binary=:all:", "--no-deps"]
+        run([toolchain() / "bin/python", "-m", "pip", "download", "--quiet", *wanted, "--dest", scratch, SLANG_WHEEL])
+        wheel = next(Path(scratch).glob("*.whl"))
+        if hashlib.sha256(wheel.read_bytes()).hexdigest() != SLANG_SHA256:
+            raise DevError(f"{wheel.name} doesn't have the pinned SHA-256")
+        with zipfile.ZipFile(wheel) as archive:
+            archive.extractall(scratch)
+        unpacked = Path(scratch) / "slangpy"
+        (folder / "lib").mkdir(parents=True)
+        shutil.move(unpacked / "include", folder / "include")
+        for pattern in ("libslang-compiler.so*", "libslang-gl*.so", "slang-standard-module-*"):
+            for path in unpacked.glob(pattern):
+                shutil.move(path, folder / "lib")
+
+
+def slang() -> Path:
+    """Slang's compiler library and headers, out of its makers' wheel."""
+    return _install_once("slang", SLANG_WHEEL + SLANG_SHA256, _unpack_slang)
+
+
+def try_to_install_chromium() -> None:
+    """The browser tests need it, and count as skipped where it can't be had."""
+    if shutil.which("chromium") or os.geteuid() != 0 or not shutil.which("apt-get"):
+        return
+    quiet = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
+    try:
+        run(["apt-get", "update", "-qq"], quiet)
+        run(["apt-get", "install", "-qq", "--yes", "--no-install-recommends", "chromium"], quiet)
+    except DevError as error:
+        say(f"Going on without Chromium: {error}")

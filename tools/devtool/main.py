@@ -1,0 +1,81 @@
+"""Builds, tests and lints Spate with its pinned dependencies."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import subprocess
+from pathlib import Path
+
+from . import dependencies
+from .build import build, environment
+from .common import CORES, DevError, say
+from .lint import lint
+from .testing import find_programs, run_tests
+
+DEMO_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+def _demo(options: argparse.Namespace) -> bool:
+    hub = build(targets=["spate", "spate-hub"]) / "bin/spate-hub"
+    say(f"\nAsking {DEMO_MODEL}: {options.prompt}")
+    return (
+        subprocess.run([hub, "chat", "--temperature=0", "--", DEMO_MODEL, options.prompt], check=False).returncode == 0
+    )
+
+
+def _build(options: argparse.Namespace) -> bool:
+    build(options.preset, options.targets)
+    return True
+
+
+def _test(options: argparse.Namespace) -> bool:
+    oracle = dependencies.oracle_python()
+    dependencies.try_to_install_chromium()
+    folder = build(options.preset)
+    # The toolchain has a software driver, so a machine on which these are missing is broken, and mustn't skip.
+    required = os.environ.get("SPATE_REQUIRE_BACKENDS", "vulkan,webgpu")
+    env = {**environment(), "SPATE_ORACLE_PYTHON": str(oracle), "SPATE_REQUIRE_BACKENDS": required}
+    return run_tests(find_programs(folder, options.programs), env, CORES, options.filter)
+
+
+def _lint(options: argparse.Namespace) -> bool:
+    lint(options.paths, options.build.resolve() if options.build else build())
+    return True
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="tools/dev", description=__doc__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    preset = argparse.ArgumentParser(add_help=False)
+    preset.add_argument("--preset", default="release", help="a preset of CMakePresets.json (default: release)")
+
+    command = commands.add_parser("demo", help="build, download a small chat model, and answer a prompt")
+    command.add_argument("prompt", nargs="?", default="What is the capital of France?")
+    command.set_defaults(action=_demo)
+
+    command = commands.add_parser("build", parents=[preset], help="leave spate and spate-hub in build/bin")
+    command.add_argument("targets", nargs="*", help="CMake targets (default: all)")
+    command.set_defaults(action=_build)
+
+    command = commands.add_parser("test", parents=[preset], help="build, and run the tests")
+    command.add_argument("programs", nargs="*", help="only the test programs whose names hold one of these words")
+    command.add_argument("--filter", help="only the cases that match this GoogleTest filter")
+    command.set_defaults(action=_test)
+
+    command = commands.add_parser("lint", help="run clang-format, clang-tidy, ruff and mypy")
+    command.add_argument("paths", nargs="*", help="files or folders (default: all)")
+    command.add_argument("--build", type=Path, help="take the compile commands from this folder, and build nothing")
+    command.set_defaults(action=_lint)
+    return parser
+
+
+def main() -> int:
+    options = _parser().parse_args()
+    try:
+        return 0 if options.action(options) else 1
+    except DevError as error:
+        say(f"tools/dev: {error}")
+        return 1
+    except KeyboardInterrupt:
+        return 130
