@@ -39,7 +39,7 @@ class Unit:
     def key(self) -> str:
         # Only the names of macros count, as their values are paths, which differ from clone to clone.
         macros = sorted(word.partition("=")[0] for word in self.words if word.startswith("-DSPATE"))
-        settings = [dependencies.LINTERS, dependencies.TOOLCHAIN, _content(ROOT / ".clang-tidy")]
+        settings: list[str | bytes] = [dependencies.LINTERS, dependencies.TOOLCHAIN, _content(ROOT / ".clang-tidy")]
         return digest(*settings, *macros, *map(_content, self.inputs()))
 
 
