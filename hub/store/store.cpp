@@ -1,0 +1,122 @@
+#include "spate/hub/store/store.hpp"
+
+#include <algorithm>
+
+#include <nlohmann/json.hpp>
+
+#include "spate/compiler/base/fail.hpp"
+#include "spate/compiler/base/text.hpp"
+#include "spate/hub/formats/json.hpp"
+#include "spate/hub/formats/safetensors.hpp"
+#include "spate/hub/store/repository.hpp"
+
+namespace spate::hub {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kConfig = "config.json";
+constexpr std::string_view kGenerationConfig = "generation_config.json";
+constexpr std::string_view kTokenizer = "tokenizer.json";
+constexpr std::string_view kTokenizerConfig = "tokenizer_config.json";
+constexpr std::string_view kSpecialTokens = "special_tokens_map.json";
+constexpr std::string_view kChatTemplate = "chat_template.jinja";
+
+/// The first file without which the snapshot can't be a model.
+std::optional<std::string> first_missing(const RepositoryCache& cache, const std::string& commit) {
+  std::vector<std::string> needed{std::string(kConfig), std::string(kTokenizer)};
+  if (cache.has(commit, kWeightsIndexFile) && !cache.has(commit, kWeightsFile)) {
+    std::ranges::move(shard_names(cache.snapshot(commit) / kWeightsIndexFile), std::back_inserter(needed));
+  } else {
+    needed.emplace_back(kWeightsFile);
+  }
+  const auto missing = std::ranges::find_if(needed, [&](const std::string& file) { return !cache.has(commit, file); });
+  return missing == needed.end() ? std::nullopt : std::optional(*missing);
+}
+
+/// Whether the server has nothing to add. Another program may have fetched only some of the optional files.
+bool has_optional_files(const RepositoryCache& cache, const std::string& commit) {
+  const auto settled = [&](std::string_view file) {
+    return cache.has(commit, file) || cache.is_known_absent(commit, file);
+  };
+  if (!settled(kGenerationConfig) || !settled(kTokenizerConfig)) return false;
+  return settled(kChatTemplate) || (cache.has(commit, kTokenizerConfig) &&
+                                    read_json(cache.snapshot(commit) / kTokenizerConfig).contains("chat_template"));
+}
+
+fs::path fetch_chat_model(const HubSettings& settings, const std::string& id, const FetchOptions& options) {
+  const RepositoryCache cache(settings.cache, id);
+  RemoteRepository repository(settings, id, options, kConfig);
+  const fs::path snapshot = cache.snapshot(repository.commit());
+  // The weights come last, so that a snapshot that has them is complete.
+  for (const std::string_view file : {kConfig, kTokenizer}) repository.require(file);
+  for (const std::string_view file : {kGenerationConfig, kTokenizerConfig, kSpecialTokens, kChatTemplate}) {
+    repository.fetch(file);
+  }
+  if (!repository.fetch(kWeightsFile)) {
+    if (!repository.fetch(kWeightsIndexFile))
+      fail("the repository has neither {} nor {}", kWeightsFile, kWeightsIndexFile);
+    for (const std::string& shard : shard_names(snapshot / kWeightsIndexFile)) repository.require(shard);
+  }
+  cache.set_commit(options.revision, repository.commit());
+  return snapshot;
+}
+
+fs::path resolve_repository(const std::string& id, FetchOptions options) {
+  const HubSettings settings = HubSettings::from_environment();
+  const RepositoryCache cache(settings.cache, id);
+  const auto commit = cache.commit_of(options.revision);
+  const auto missing = commit ? first_missing(cache, *commit) : std::nullopt;
+  if (commit && !missing) {
+    if (settings.offline || (!options.refresh && has_optional_files(cache, *commit))) return cache.snapshot(*commit);
+    if (!options.refresh) {
+      // What is there will do, so neither wait for an absent server nor fail for it.
+      options.revision = *commit;
+      options.attempts = 1;
+      try {
+        return fetch_chat_model(settings, id, options);
+      } catch (const Error& error) {
+        Progress(options.progress, id, std::nullopt).note(fmt::format("using the cached files, as {}", error.what()));
+        return cache.snapshot(*commit);
+      }
+    }
+  }
+  if (settings.offline) {
+    fail("HF_HUB_OFFLINE is set, and {} {}", settings.cache.string(),
+         missing ? "lacks its " + *missing : "doesn't hold it (nor is it a folder)");
+  }
+  return fetch_chat_model(settings, id, options);
+}
+
+/// " (did you mean ...?)", when a folder beside the missing path has nearly its name.
+std::string suggestion(const fs::path& path) {
+  std::vector<std::string> folders;
+  std::error_code error;
+  for (fs::directory_iterator entry(path.has_parent_path() ? path.parent_path() : ".", error), end;
+       !error && entry != end; entry.increment(error)) {
+    if (std::error_code ignored; entry->is_directory(ignored)) folders.push_back(entry->path().filename().string());
+  }
+  const auto closest = closest_word(path.filename().string(), folders);
+  return closest ? fmt::format(" (did you mean the folder {}?)", (path.parent_path() / *closest).string()) : "";
+}
+
+}  // namespace
+
+fs::path resolve_model(const std::string& model, const FetchOptions& options) {
+  const fs::path path(model);
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  if (fs::is_directory(status)) return path;
+  if (fs::exists(status)) return path.has_parent_path() ? path.parent_path() : ".";
+  if (!is_repository_id(model)) {
+    fail("can't open the model '{}': {}{}; nor is it a repository id, such as HuggingFaceTB/SmolLM2-135M-Instruct",
+         model, error.message(), suggestion(path));
+  }
+  try {
+    return resolve_repository(model, options);
+  } catch (const Error& failure) {
+    fail("can't fetch the model '{}': {}{}", model, failure.what(), suggestion(path));
+  }
+}
+
+}  // namespace spate::hub
