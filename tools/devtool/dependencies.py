@@ -27,7 +27,7 @@ TOOLCHAIN = """
     gtest=1.17 gmock=1.17 cli11=2.7 nlohmann_json=3.12 fmt=12.2 xxhash=0.8 indicators=2.3
     cpp-httplib=0.43 libcurl=8.23 openssl=3.6 pcre2=10.47 libutf8proc=2.11
 """
-LINTERS = "clang-tools=22.1.8 clang-22=22.1.8 ruff=0.16.9 mypy=2.3.0"
+LINTERS = "clang-tools=22.1.0 clang-22=22.1.0 ruff=0.16.9 mypy=2.3.0"
 ORACLES = "python=3.12 pytorch-cpu=2.13 transformers=5.17 numpy=2 jinja2=3.1"
 
 RATTLER = "py-rattler==0.30.0"
