@@ -4,6 +4,11 @@
 
 namespace spate::passes {
 
+struct PinOptions {
+  /// The device's fma rounds once, as NVIDIA's does, so exact mode needn't emulate it. Neither API promises that.
+  bool fma_is_fused = false;
+};
+
 /// Guards or replaces each operation whose instruction on the target differs from ir::evaluate, as far as the kernel's
 /// float mode promises. Afterwards a printer writes every operation as the target's plain instruction:
 ///
@@ -16,7 +21,8 @@ namespace spate::passes {
 ///   half2                UnpackHalf2x16, ...   unpack2x16float cvt
 ///
 /// What remains the printer's: signed integers wrap, `!=` holds for NaN, infinities and NaNs are kept outside fast
-/// mode, and nothing is fused in exact mode or where a value is marked exact.
-void pin_semantics(ir::Module& module, Target target);
+/// mode, and nothing is fused in exact mode or where a value is marked exact. It comes after expand_builtins and
+/// lower_bf16, and for WGSL may add a uniform of Role::Zero. Throws a SourceError for what exact mode forbids.
+void pin_semantics(ir::Module& module, Target target, const PinOptions& options = {});
 
 }  // namespace spate::passes

@@ -1,0 +1,38 @@
+#include "spate/compiler/passes/guard_division.hpp"
+
+#include "spate/compiler/ir/evaluate.hpp"
+#include "spate/compiler/passes/polyfill/writer.hpp"
+#include "spate/compiler/passes/value_range.hpp"
+
+namespace spate::passes {
+
+using namespace polyfill;
+using ir::Op;
+
+void guard_division(ir::Module& module, Target target) {
+  replace_instructions(module, [&](Writer&, const ir::Value& value) -> std::optional<Expr> {
+    if ((value.op != Op::Divide && value.op != Op::Remainder) || value.native) return std::nullopt;
+    const Scalar scalar = module[value.type].scalar;
+    if (is_float(scalar)) return std::nullopt;
+    const Range dividends = range_of(module, value.operands[0]);
+    const Range divisors = range_of(module, value.operands[1]);
+    const int64_t smallest = scalar == Scalar::I32 ? INT32_MIN : INT64_MIN;
+    const bool may_overflow = divisors.holds(-1) && dividends.holds(static_cast<double>(smallest));
+    const bool from_quotient =
+        value.op == Op::Remainder && target != Target::Cuda && (dividends.low < 0 || divisors.low < 0);
+    // WGSL's own division is total, but a constant zero divisor is an error there.
+    const bool total = target == Target::Wgsl && bytes_of(scalar) == 4 && !ir::literal_of(module, value.operands[1]);
+    if (!from_quotient && (total || (!may_overflow && !divisors.holds(0)))) return std::nullopt;
+
+    const Expr a = value.operands[0];
+    Expr b = value.operands[1];
+    if (may_overflow) {
+      b = select(b == 0 || (b == -1 && a == smallest), 1, b);
+    } else if (divisors.holds(0)) {
+      b = divisors.low >= 0 ? max(b, 1) : select(b == 0, 1, b);
+    }
+    return from_quotient ? a - native(a / b) * b : native(apply(value.op, {a, b}));
+  });
+}
+
+}  // namespace spate::passes
