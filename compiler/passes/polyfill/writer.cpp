@@ -11,7 +11,7 @@ namespace {
 using ir::Op;
 using ir::ValueId;
 
-bool is_untyped(const Expr& expr) { return expr.node().op == Op::Constant && !expr.node().built; }
+bool is_untyped(const Expr& expr) { return expr.node().op == Op::Constant && expr.node().built == ValueId{}; }
 
 }  // namespace
 
