@@ -21,9 +21,15 @@ void run_passes(ir::Module& module, const EmitOptions& options, std::initializer
 /// The same, and then validates the result: what a printer takes.
 ir::ValidModule legalize(ir::Module module, const EmitOptions& options, std::initializer_list<Pass> passes);
 
+/// Whether buffers come as storage bindings with element offsets, and not as addresses.
+inline bool binds_buffers(Target target, const EmitOptions& options) {
+  return target == Target::Wgsl || (target == Target::Spirv && options.descriptor_bindings);
+}
+
 /// Runs the passes that make hidden parameters and reshape memory, as the options and the target ask: dynamic uniforms,
 /// split grids, unaligned views, and, where buffers are bound, shared bindings and element offsets. It comes after
-/// lower_bf16. For WGSL it also leaves no u8 or u16 anywhere.
+/// lower_bf16. Only CUDA keeps float atomics. WGSL is left no u8 or u16, and atomics only on a scalar or on an element
+/// of an array of scalars.
 void legalize_interface(ir::Module& module, Target target, const EmitOptions& options);
 
 /// A legalised module's program with everything but its code, and the global behind each field and binding.

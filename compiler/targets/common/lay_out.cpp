@@ -1,0 +1,93 @@
+#include <algorithm>
+#include <utility>
+
+#include "spate/compiler/base/fail.hpp"
+#include "spate/compiler/ir/walk.hpp"
+#include "spate/compiler/targets/common/pipeline.hpp"
+#include "spate/compiler/targets/common/requirements.hpp"
+
+namespace spate::targets {
+namespace {
+
+constexpr uint32_t kAddressBytes = 8;
+constexpr uint32_t kUniformBufferAlignment = 16;
+
+uint32_t round_up(uint32_t value, uint32_t step) { return (value + step - 1) / step * step; }
+
+/// By the parameter that each stands for, and then those that stand for none.
+std::vector<ir::GlobalId> launch_globals(const ir::Module& module) {
+  const std::vector<ir::GlobalUse> uses = ir::global_uses(module, module.entry);
+  std::vector<ir::GlobalId> globals;
+  for (uint32_t i = 0; i < uses.size(); ++i) {
+    if (uses[i].used() && module[ir::GlobalId{i}].space != ir::Space::Workgroup) globals.push_back({i});
+  }
+  std::ranges::sort(globals, {}, [&](ir::GlobalId id) {
+    return std::pair(module[id].parameters.empty() ? UINT32_MAX : module[id].parameters[0], id.index);
+  });
+  return globals;
+}
+
+FieldKind field_kind(const ir::Global& global) {
+  switch (global.role) {
+    case ir::Role::Declared: return global.space == ir::Space::Buffer ? FieldKind::Address : FieldKind::Uniform;
+    case ir::Role::ElementOffset: return FieldKind::ElementOffset;
+    case ir::Role::DynamicValues: return FieldKind::DynamicAddress;
+    case ir::Role::DynamicIndex: return FieldKind::DynamicIndex;
+    case ir::Role::GroupOffset: return FieldKind::GroupOffset;
+    case ir::Role::GroupCount: return FieldKind::GroupCount;
+    case ir::Role::Zero: return FieldKind::Zero;
+  }
+  bug("the global `{}` has no role", global.name);
+}
+
+uint32_t field_alignment(const ir::Module& module, const ir::Global& global, Target target) {
+  if (global.space == ir::Space::Buffer) return kAddressBytes;
+  return target == Target::Cuda ? bytes_of(module[global.type].scalar) : module.types.alignment_of(global.type);
+}
+
+}  // namespace
+
+Interface lay_out(const ir::Module& module, Target target, const EmitOptions& options) {
+  Interface interface{.program = {.target = target, .requirements = derive_requirements(module)}};
+  Program& program = interface.program;
+  const auto add_binding = [&](Binding binding, ir::GlobalId global) {
+    binding.slot = static_cast<uint32_t>(program.bindings.size());
+    program.bindings.push_back(std::move(binding));
+    interface.binding_globals.push_back(global);
+  };
+
+  uint32_t end = 0;
+  uint32_t block_alignment = kUniformBufferAlignment;
+  for (const ir::GlobalId id : launch_globals(module)) {
+    const ir::Global& global = module[id];
+    const bool is_buffer = global.space == ir::Space::Buffer;
+    if (is_buffer && binds_buffers(target, options)) {
+      const BindingKind kind = global.role == ir::Role::Declared ? BindingKind::Buffer : BindingKind::DynamicValues;
+      add_binding({.kind = kind, .parameters = global.parameters, .writable = global.writable}, id);
+      continue;
+    }
+    if (is_buffer && target == Target::Spirv) program.requirements.features.add(Feature::DeviceAddresses);
+    const uint32_t alignment = field_alignment(module, global, target);
+    const Field field{.kind = field_kind(global),
+                      .parameter = global.parameters.empty() ? 0 : global.parameters[0],
+                      .offset = round_up(end, alignment),
+                      .size = is_buffer ? kAddressBytes : static_cast<uint32_t>(module.types.size_of(global.type)),
+                      .unit = global.unit};
+    program.fields.push_back(field);
+    interface.field_globals.push_back(id);
+    end = field.offset + field.size;
+    block_alignment = std::max(block_alignment, alignment);
+  }
+
+  const uint32_t room = target == Target::Cuda ? UINT32_MAX : target == Target::Spirv ? options.push_constant_bytes : 0;
+  program.argument_bytes = program.inline_bytes = end;
+  if (end > room) {
+    // No field lies across this cut, and those behind it keep their alignment.
+    program.inline_bytes = room / block_alignment * block_alignment;
+    program.argument_bytes = round_up(end, block_alignment);
+    add_binding({.kind = BindingKind::Arguments}, {});
+  }
+  return interface;
+}
+
+}  // namespace spate::targets

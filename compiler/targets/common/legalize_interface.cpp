@@ -1,0 +1,108 @@
+#include <algorithm>
+
+#include "spate/compiler/ir/walk.hpp"
+#include "spate/compiler/passes/access_by_scalars.hpp"
+#include "spate/compiler/passes/add_element_offsets.hpp"
+#include "spate/compiler/passes/flatten_workgroup.hpp"
+#include "spate/compiler/passes/globals.hpp"
+#include "spate/compiler/passes/pack_narrow_uniforms.hpp"
+#include "spate/compiler/passes/read_dynamic_uniforms.hpp"
+#include "spate/compiler/passes/share_bindings.hpp"
+#include "spate/compiler/passes/split_grid.hpp"
+#include "spate/compiler/passes/widen_narrow_integers.hpp"
+#include "spate/compiler/targets/common/pipeline.hpp"
+
+namespace spate::targets {
+namespace {
+
+using ir::Module;
+using ir::Space;
+
+bool holds_narrow_integers(const Module& module, ir::TypeId type) {
+  return module.types.holds_scalar(type, Scalar::U8) || module.types.holds_scalar(type, Scalar::U16);
+}
+
+/// A buffer that is only read is bound as read-only, however it was declared.
+void drop_idle_write_access(Module& module) {
+  const std::vector<ir::GlobalUse> uses = ir::global_uses(module, module.entry);
+  for (uint32_t i = 0; i < uses.size(); ++i) {
+    if (!uses[i].writes && !uses[i].atomic) module[ir::GlobalId{i}].writable = false;
+  }
+}
+
+/// A scalar by which every element of a view with this alignment can be reached.
+Scalar unit_for(const Module& module, ir::TypeId element, uint32_t alignment) {
+  if (const auto only = passes::only_scalar(module, element)) return *only;
+  if (alignment >= 4) return Scalar::U32;
+  return module.types.holds_scalar(element, Scalar::U8) ? Scalar::U8 : Scalar::U16;
+}
+
+/// Besides the unaligned views: an element offset can't reach a struct that lies off a multiple of its stride.
+void split_unaligned_elements(Module& module, const EmitOptions& options, bool bound) {
+  for (const ir::GlobalId id : passes::used_globals(module, Space::Buffer)) {
+    const ir::TypeId element = module[module[id].type].element;
+    const uint32_t alignment = passes::is_among(module[id], options.unaligned_buffers)
+                                   ? bytes_of(module.types.first_scalar(element))
+                                   : module.types.alignment_of(element);
+    if (alignment < (bound ? module.types.stride_of(element) : module.types.alignment_of(element))) {
+      passes::access_by_scalars(module, id, unit_for(module, element, alignment));
+    }
+  }
+}
+
+/// Portable SPIR-V and WGSL have no float atomics. WGSL also has no narrow integers, and declares whole arrays atomic.
+void keep_awkward_memory_in_words(Module& module, Target target) {
+  std::vector<bool> awkward(module.globals.size());
+  ir::walk(module, [&](ir::ValueId id) {
+    const ir::Value& value = module[id];
+    if (!info(value.op).is(ir::kAtomic)) return;
+    const ir::GlobalId global = module[ir::root_of(module, value.operands[0])].global();
+    const ir::Type& type = module[module[global].type];
+    const bool plain = type.kind == ir::TypeKind::Scalar || type.element == value.type;
+    if (module[value.type].scalar == Scalar::F32 || (target == Target::Wgsl && !plain)) awkward[global.index] = true;
+  });
+  if (target == Target::Wgsl) {
+    for (const ir::GlobalId id : passes::used_globals(module, Space::Buffer)) {
+      if (holds_narrow_integers(module, module[id].type)) awkward[id.index] = true;
+    }
+  }
+  for (uint32_t i = 0; i < awkward.size(); ++i) {
+    if (awkward[i]) passes::access_by_scalars(module, {i}, Scalar::U32);
+  }
+}
+
+bool has_narrow_integers(const Module& module) {
+  for (uint32_t i = 0; i < module.types.size(); ++i) {
+    const ir::Type& type = module[ir::TypeId{i}];
+    if (type.is_scalar_or_vector() && holds_narrow_integers(module, {i})) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+void legalize_interface(Module& module, Target target, const EmitOptions& options) {
+  const bool bound = binds_buffers(target, options);
+  const bool shader = target != Target::Cuda;
+  // The host evaluates the grid, from the parameters as they were declared.
+  module.grid = {};
+  drop_idle_write_access(module);
+  run_passes(
+      module, options,
+      {
+          {"flatten_workgroup", passes::flatten_workgroup, shader},
+          {"split_grid", passes::split_grid, options.split_grid},
+          {"read_dynamic_uniforms", [&](Module& m) { passes::read_dynamic_uniforms(m, options.dynamic_uniforms); },
+           !options.dynamic_uniforms.empty()},
+          {"pack_narrow_uniforms", passes::pack_narrow_uniforms, shader},
+          {"split_unaligned_elements", [&](Module& m) { split_unaligned_elements(m, options, bound); }},
+          {"add_element_offsets", passes::add_element_offsets, bound},
+          {"share_bindings", [&](Module& m) { passes::share_bindings(m, options.shared_bindings); },
+           bound && !options.shared_bindings.empty()},
+          {"keep_awkward_memory_in_words", [&](Module& m) { keep_awkward_memory_in_words(m, target); }, shader},
+          {"widen_narrow_integers", passes::widen_narrow_integers,
+           target == Target::Wgsl && has_narrow_integers(module)},
+      });
+}
+
+}  // namespace spate::targets
