@@ -1,0 +1,64 @@
+#include "spate/compiler/targets/spirv/emit_spirv.hpp"
+
+#include <utility>
+
+#include "spate/compiler/base/diagnostics.hpp"
+#include "spate/compiler/base/fail.hpp"
+#include "spate/compiler/ir/walk.hpp"
+#include "spate/compiler/passes/expand_builtins.hpp"
+#include "spate/compiler/passes/lower_bf16.hpp"
+#include "spate/compiler/passes/pin_semantics.hpp"
+#include "spate/compiler/passes/simplify.hpp"
+#include "spate/compiler/targets/common/pipeline.hpp"
+#include "spate/compiler/targets/spirv/printer.hpp"
+#include "spate/compiler/targets/spirv/tools.hpp"
+
+namespace spate::targets {
+namespace {
+
+using ir::Module;
+
+// From the specification's universal limits, and the length of an instruction.
+constexpr size_t kMostArguments = 255;
+constexpr size_t kMostMembers = 16'383;
+constexpr size_t kMostParts = 65'532;
+
+void check(const Module& module) {
+  ir::walk(module, [&](ir::ValueId id) {
+    const ir::Value& value = module[id];
+    const auto limit = [&](size_t count, size_t most, std::string_view what) {
+      if (count <= most) return;
+      throw SourceError({.span = value.span, .message = fmt::format("SPIR-V allows {} {}, not {}", most, what, count)});
+    };
+    if (value.op == ir::Op::Call) limit(value.operands.size(), kMostArguments, "arguments in a call");
+    limit(module[value.type].members.size(), kMostMembers, "members in a struct");
+    limit(value.operands.size(), kMostParts, "elements in an array's constructor");
+  });
+}
+
+}  // namespace
+
+Program emit_spirv(Module module, const EmitOptions& options) {
+  check(module);
+  const ir::ValidModule legal =
+      legalize(std::move(module), options,
+               {
+                   {"simplify", passes::simplify},
+                   {"lower_bf16", passes::lower_bf16},
+                   {"legalize_interface", [&](Module& m) { legalize_interface(m, Target::Spirv, options); }},
+                   {"expand_builtins", [](Module& m) { passes::expand_builtins(m, std::array{ir::Op::Erf}); }},
+                   {"pin_semantics", [](Module& m) { passes::pin_semantics(m, Target::Spirv); }},
+                   {"simplify", passes::simplify},
+               });
+
+  const Interface interface = lay_out(*legal, Target::Spirv, options);
+  Program program = interface.program;
+  program.entry_point = spirv::kEntryPoint;
+  program.code = spirv::Printer(legal, interface, options).print();
+  if (const auto fault = spirv::find_fault(program.code)) {
+    bug("the SPIR-V of {} is invalid: {}", legal->attributes.id(), *fault);
+  }
+  return program;
+}
+
+}  // namespace spate::targets

@@ -1,0 +1,114 @@
+#include "spate/compiler/base/fail.hpp"
+#include "spate/compiler/ir/walk.hpp"
+#include "spate/compiler/targets/spirv/printer.hpp"
+
+namespace spate::targets::spirv {
+namespace {
+
+using ir::Op;
+using spv::StorageClass;
+
+spv::Op atomic_instruction(Op op, bool is_signed) {
+  switch (op) {
+    case Op::AtomicAdd: return spv::Op::OpAtomicIAdd;
+    case Op::AtomicMin: return is_signed ? spv::Op::OpAtomicSMin : spv::Op::OpAtomicUMin;
+    case Op::AtomicMax: return is_signed ? spv::Op::OpAtomicSMax : spv::Op::OpAtomicUMax;
+    case Op::AtomicAnd: return spv::Op::OpAtomicAnd;
+    case Op::AtomicOr: return spv::Op::OpAtomicOr;
+    case Op::AtomicXor: return spv::Op::OpAtomicXor;
+    case Op::AtomicExchange: return spv::Op::OpAtomicExchange;
+    case Op::AtomicLoad: return spv::Op::OpAtomicLoad;
+    default: bug("{} has no SPIR-V instruction", info(op).name);
+  }
+}
+
+}  // namespace
+
+StorageClass Printer::storage_of(ir::ValueId pointer) const {
+  const ir::Space space = module_.type_of(pointer).space;
+  if (space == ir::Space::Function) return StorageClass::Function;
+  if (space == ir::Space::Buffer && by_address_) return StorageClass::PhysicalStorageBuffer;
+  return homes_[module_[ir::root_of(module_, pointer)].global().index].storage;
+}
+
+Id Printer::type_behind(ir::ValueId pointer) {
+  const ir::Type& type = module_.type_of(pointer);
+  return types_.of(type.element, type.space == ir::Space::Buffer ? Layout::Explicit : Layout::None);
+}
+
+/// For a buffer's own pointer, that of the block around its array.
+Id Printer::address(ir::ValueId pointer) {
+  const ir::Value& value = module_[pointer];
+  if (value.op != Op::Global) return use(pointer);
+  const Home& home = homes_[value.global().index];
+  if (home.member_type == 0) return home.variable;
+  const Id member = emit(spv::Op::OpAccessChain, types_.pointer(home.storage, home.member_type),
+                         {home.variable, types_.u32(home.member)});
+  return module_[value.type].space == ir::Space::Buffer ? emit(spv::Op::OpLoad, home.member_type, {member}) : member;
+}
+
+/// A view is aligned to its element, so a vec4f is one 16-byte access.
+Words Printer::memory_operands(ir::ValueId pointer) const {
+  if (storage_of(pointer) != StorageClass::PhysicalStorageBuffer) return {};
+  return {Word(spv::MemoryAccessMask::Aligned).value, module_.types.alignment_of(module_.type_of(pointer).element)};
+}
+
+Id Printer::variable(const ir::Value& value) {
+  const ir::TypeId held = module_[value.type].element;
+  const Id type = types_.pointer(StorageClass::Function, types_.of(held));
+  const Id result = writer_.new_id();
+  variables_.add(spv::Op::OpVariable, {type, result, StorageClass::Function});
+  body_.add(spv::Op::OpStore, {result, value.operands.empty() ? types_.zero(held) : use(value.operands[0])});
+  return result;
+}
+
+Id Printer::element(ir::ValueId id) {
+  const ir::ValueId whole = module_[id].operands[0];
+  Words chain{address(whole)};
+  if (module_[whole].op == Op::Global && module_.type_of(whole).space == ir::Space::Buffer) {
+    chain.push_back(types_.u32(0U));
+  }
+  chain.push_back(use(module_[id].operands[1]));
+  return emit(spv::Op::OpAccessChain, types_.pointer(storage_of(id), type_behind(id)), {}, chain);
+}
+
+Id Printer::load(const ir::Value& value) {
+  const ir::ValueId pointer = value.operands[0];
+  const Id stored = type_behind(pointer);
+  const Id wanted = types_.of(value.type);
+  const Id result = emit(spv::Op::OpLoad, stored, {address(pointer)}, memory_operands(pointer));
+  return stored == wanted ? result : emit(spv::Op::OpCopyLogical, wanted, {result});
+}
+
+void Printer::store(const ir::Value& value) {
+  const ir::ValueId pointer = value.operands[0];
+  const Id stored = type_behind(pointer);
+  Id content = use(value.operands[1]);
+  if (stored != types_.of(module_[value.operands[1]].type)) content = emit(spv::Op::OpCopyLogical, stored, {content});
+  body_.add(spv::Op::OpStore, {address(pointer), content}, memory_operands(pointer));
+}
+
+Id Printer::atomic(const ir::Value& value) {
+  const Scalar scalar = module_[value.type].scalar;
+  if (is_float(scalar)) bug("a float atomic reached the SPIR-V printer");
+  const bool in_buffer = module_.type_of(value.operands[0]).space == ir::Space::Buffer;
+  const Id place = address(value.operands[0]);
+  const Id scope = types_.u32(in_buffer ? spv::Scope::Device : spv::Scope::Workgroup);
+  const Id relaxed = types_.u32(spv::MemorySemanticsMask::MaskNone);
+  const Words rest = use(std::span(value.operands).subspan(1));
+  const Id type = types_.of(scalar);
+  if (value.op == Op::AtomicCompareExchange) {
+    return emit(spv::Op::OpAtomicCompareExchange, type, {place, scope, relaxed, relaxed, rest[1], rest[0]});
+  }
+  return emit(atomic_instruction(value.op, is_signed(scalar)), type, {place, scope, relaxed}, rest);
+}
+
+void Printer::barrier() {
+  using Semantics = spv::MemorySemanticsMask;
+  const Semantics buffers = order_.barriers_order_buffers ? Semantics::UniformMemory : Semantics::MaskNone;
+  const Id workgroup = types_.u32(spv::Scope::Workgroup);
+  body_.add(spv::Op::OpControlBarrier,
+            {workgroup, workgroup, types_.u32(Semantics::AcquireRelease | Semantics::WorkgroupMemory | buffers)});
+}
+
+}  // namespace spate::targets::spirv
