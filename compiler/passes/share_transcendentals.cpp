@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "spate/compiler/base/diagnostics.hpp"
+#include "spate/compiler/ir/walk.hpp"
 #include "spate/compiler/passes/polyfill/elementary.hpp"
 #include "spate/compiler/passes/polyfill/writer.hpp"
 
@@ -27,8 +28,8 @@ void refuse_unordered_sum(const ir::Module& module, const ir::Value& value) {
 
 void share_transcendentals(ir::Module& module) {
   if (module.float_mode != FloatMode::Exact) return;
+  ir::walk(module, [&](ir::ValueId id) { refuse_unordered_sum(module, module[id]); });
   replace_instructions(module, [&](Writer&, const ir::Value& value) -> std::optional<Expr> {
-    refuse_unordered_sum(module, value);
     if (!ir::info(value.op).is(ir::kApproximate)) return std::nullopt;
     return to(module[value.type].scalar, elementary_function(value.op, widened_operands_of(value)));
   });
