@@ -17,6 +17,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
+include(tools/cmake/SpateAddKernels.cmake)
 include(tools/cmake/SpateTargets.cmake)
 
 find_package(fmt REQUIRED)

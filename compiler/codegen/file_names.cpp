@@ -1,0 +1,39 @@
+#include "spate/compiler/codegen/file_names.hpp"
+
+#include <algorithm>
+
+#include "spate/compiler/base/fail.hpp"
+
+namespace spate::codegen {
+namespace {
+
+/// FNV-1a, which unlike std::hash is the same everywhere.
+uint64_t fingerprint(std::string_view text) {
+  uint64_t hash = 0xCBF29CE484222325;
+  for (const unsigned char letter : text) hash = (hash ^ letter) * 0x100000001B3;
+  return hash;
+}
+
+std::string stem_of(const Attributes& kernel) {
+  // File systems allow 255 bytes, and an id may have 403.
+  constexpr size_t kLongest = 200;
+  std::string stem = kernel.id();
+  std::ranges::replace(stem, '.', '+');  // No id holds a '+'.
+  std::ranges::replace(stem, '/', '.');
+  return stem.size() <= kLongest ? stem : fmt::format("{}+{:016x}", stem.substr(0, kLongest), fingerprint(stem));
+}
+
+}  // namespace
+
+std::string program_file_name(const Attributes& kernel, Target target) {
+  switch (target) {
+    case Target::Spirv: return stem_of(kernel) + ".spv";
+    case Target::Wgsl: return stem_of(kernel) + ".wgsl";
+    case Target::Cuda: return stem_of(kernel) + ".cu";
+  }
+  bug("a target has no file extension");
+}
+
+std::string reflection_file_name(const Attributes& kernel) { return stem_of(kernel) + ".json"; }
+
+}  // namespace spate::codegen

@@ -1,0 +1,156 @@
+#include "spate/compiler/codegen/reflection.hpp"
+
+#include <array>
+#include <utility>
+
+#include <nlohmann/json.hpp>
+
+#include "spate/compiler/codegen/file_names.hpp"
+
+namespace spate::codegen {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr std::array kGridOps{"constant", "uniform",   "add",        "subtract",    "multiply", "divide", "remainder",
+                              "min",      "max",       "shift_left", "shift_right", "and",      "or",     "xor",
+                              "equal",    "not_equal", "less",       "less_equal",  "select"};
+static_assert(kGridOps.size() == std::to_underlying(GridOp::Select) + 1);
+constexpr std::array kFieldKinds{"uniform",       "address",      "element_offset", "dynamic_address",
+                                 "dynamic_index", "group_offset", "group_count",    "zero"};
+static_assert(kFieldKinds.size() == std::to_underlying(FieldKind::Zero) + 1);
+constexpr std::array kBindingKinds{"buffer", "dynamic_values", "arguments"};
+static_assert(kBindingKinds.size() == std::to_underlying(BindingKind::Arguments) + 1);
+
+std::string text_of(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n"; }
+
+template <typename Item, typename Describe>
+Json array_of(const std::vector<Item>& items, const Describe& describe) {
+  Json array = Json::array();
+  for (const Item& item : items) array.push_back(describe(item));
+  return array;
+}
+
+const char* access_name(bool writable) { return writable ? "read_write" : "read"; }
+
+Json describe_parameter(const Parameter& parameter) {
+  const bool is_buffer = parameter.kind == ParameterKind::Buffer;
+  Json json{{"name", parameter.name},
+            {"kind", is_buffer ? "buffer" : "uniform"},
+            {"type", parameter.type},
+            {"scalar", name_of(parameter.scalar)},
+            {"components", parameter.components},
+            {"used", parameter.used()}};
+  if (is_buffer) {
+    json["access"] = access_name(parameter.writable);
+    json["reads"] = parameter.reads;
+    json["writes"] = parameter.writes;
+    json["stride"] = parameter.stride;
+    json["alignment"] = parameter.alignment;
+  }
+  return json;
+}
+
+Json describe_step(const KernelInfo& kernel, const GridStep& step) {
+  Json json{{"op", kGridOps.at(std::to_underlying(step.op))}};
+  const auto [first, second, third] = step.operands;
+  switch (step.op) {
+    case GridOp::Constant: json["value"] = step.constant; break;
+    case GridOp::Uniform:
+      json["parameter"] = kernel.parameters.at(first).name;
+      json["component"] = second;
+      break;
+    case GridOp::Select: json["operands"] = {first, second, third}; break;
+    default: json["operands"] = {first, second};
+  }
+  return json;
+}
+
+Json describe_kernel(const KernelInfo& kernel) {
+  const Attributes& attributes = kernel.attributes;
+  Json declared_needs = Json::object();
+  if (attributes.device_kind) declared_needs["device"] = name_of(*attributes.device_kind);
+  if (attributes.target) declared_needs["target"] = name_of(*attributes.target);
+  if (attributes.subgroup_size != 0) declared_needs["subgroup_size"] = attributes.subgroup_size;
+  Json grid;
+  if (kernel.grid) {
+    grid["steps"] = array_of(kernel.grid->steps, [&](const GridStep& step) { return describe_step(kernel, step); });
+    grid["results"] = kernel.grid->results;
+  }
+  return {{"id", kernel.id()},
+          {"kernel_name", attributes.kernel_name},
+          {"domain", attributes.domain},
+          {"variant", attributes.variant},
+          {"dtype", attributes.dtype},
+          {"status", name_of(attributes.status)},
+          {"requires", declared_needs},
+          {"preference", attributes.preference},
+          {"labels", attributes.labels},
+          {"float_mode", name_of(kernel.float_mode)},
+          {"workgroup_size", kernel.workgroup_size},
+          {"parameters", array_of(kernel.parameters, describe_parameter)},
+          {"grid", grid}};
+}
+
+Json describe_field(const KernelInfo& kernel, const Field& field) {
+  Json json{{"kind", kFieldKinds.at(std::to_underlying(field.kind))}};
+  if (field.kind == FieldKind::Uniform || field.kind == FieldKind::Address || field.kind == FieldKind::ElementOffset ||
+      field.kind == FieldKind::DynamicIndex) {
+    json["parameter"] = kernel.parameters.at(field.parameter).name;
+  }
+  json["offset"] = field.offset;
+  json["size"] = field.size;
+  if (field.kind == FieldKind::ElementOffset) json["unit"] = field.unit;
+  return json;
+}
+
+Json describe_binding(const KernelInfo& kernel, const Binding& binding) {
+  return {{"group", 0},
+          {"binding", binding.slot},
+          {"kind", kBindingKinds.at(std::to_underlying(binding.kind))},
+          {"access", access_name(binding.writable)},
+          {"parameters", array_of(binding.parameters, [&](uint32_t at) { return kernel.parameters.at(at).name; })}};
+}
+
+Json describe_requirements(const Requirements& needs) {
+  Json features = Json::array();
+  for (uint32_t index = 0; index < kFeatureCount; ++index) {
+    if (const auto feature = static_cast<Feature>(index); needs.features.has(feature)) {
+      features.push_back(name_of(feature));
+    }
+  }
+  return {{"features", features},
+          {"subgroup_size", needs.subgroup_size},
+          {"workgroup_bytes", needs.workgroup_bytes},
+          {"buffers", needs.buffers}};
+}
+
+Json describe_program(const KernelInfo& kernel, const Program& program) {
+  const Json fields = array_of(program.fields, [&](const Field& field) { return describe_field(kernel, field); });
+  return {
+      {"file", program_file_name(kernel.attributes, program.target)},
+      {"entry_point", program.entry_point},
+      {"requirements", describe_requirements(program.requirements)},
+      {"arguments", {{"bytes", program.argument_bytes}, {"inline_bytes", program.inline_bytes}, {"fields", fields}}},
+      {"bindings", array_of(program.bindings, [&](const Binding& one) { return describe_binding(kernel, one); })}};
+}
+
+}  // namespace
+
+std::string reflection_json(const CompiledKernel& kernel) {
+  Json json{{"format", kReflectionFormat}, {"version", kReflectionVersion}};
+  json.update(describe_kernel(kernel.info));
+  Json& programs = json["targets"] = Json::object();
+  for (const Program& program : kernel.programs) {
+    programs[name_of(program.target)] = describe_program(kernel.info, program);
+  }
+  return text_of(json);
+}
+
+std::string listing_json(std::span<const KernelInfo> kernels) {
+  Json array = Json::array();
+  for (const KernelInfo& kernel : kernels) array.push_back(describe_kernel(kernel));
+  return text_of(array);
+}
+
+}  // namespace spate::codegen
