@@ -46,7 +46,7 @@ class Device {
   void trim();
   MemoryStats memory() const;
 
-  /// Both come after all submitted work, and are done with the host's bytes when they return.
+  /// Both start at the first byte of the view, come after all submitted work, and have ended when they return.
   void write(const Buffer& to, std::span<const std::byte> bytes);
   void read(const Buffer& from, std::span<std::byte> bytes);
 

@@ -1,0 +1,81 @@
+#include "spate/runtime/backends/vulkan/device.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "spate/runtime/backends/vulkan/commands.hpp"
+#include "spate/runtime/backends/vulkan/pipeline.hpp"
+
+namespace spate::backends::vulkan {
+namespace {
+
+uint64_t device_memory_bytes(const Context& context) {
+  VkPhysicalDeviceMemoryProperties memory{};
+  context.instance.api().vkGetPhysicalDeviceMemoryProperties(context.adapter.handle, &memory);
+  uint64_t largest = 0;
+  for (const VkMemoryHeap& heap : std::span(memory.memoryHeaps, memory.memoryHeapCount)) {
+    if ((heap.flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT) != 0) largest = std::max(largest, heap.size);
+  }
+  return largest;
+}
+
+class Device final : public hal::Device {
+ public:
+  explicit Device(hal::Drivers drivers) : context_(drivers), staging_(context_) {
+    const Adapter& adapter = context_.adapter;
+    const VkPhysicalDeviceLimits& limits = adapter.properties.limits;
+    const bool sized = context_.controls_subgroup_size;
+    traits_ = {
+        .allocation_bytes = std::min(adapter.properties11.maxMemoryAllocationSize, adapter.properties13.maxBufferSize),
+        .binding_bytes = limits.maxStorageBufferRange,
+        .binding_alignment = std::max(static_cast<uint32_t>(limits.minStorageBufferOffsetAlignment), 32U),
+        // Lavapipe can load through an address in a loop that has already ended, and crash.
+        .prefers_bindings = adapter.properties12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE,
+        .hazards_by_binding = context_.validating,
+        .software_driver = adapter.is_software(),
+    };
+    info_ = {
+        .backend = Backend::Vulkan,
+        .name = adapter.properties.deviceName,
+        .driver = fmt::format("{} {}", adapter.properties12.driverName, adapter.properties12.driverInfo),
+        .kind = adapter.is_software() ? DeviceKind::Cpu : DeviceKind::Gpu,
+        .features = context_.features,
+        .smallest_subgroup = sized ? adapter.properties13.minSubgroupSize : adapter.properties11.subgroupSize,
+        .largest_subgroup = sized ? adapter.properties13.maxSubgroupSize : adapter.properties11.subgroupSize,
+        .workgroup_bytes = limits.maxComputeSharedMemorySize,
+        .workgroup_invocations = limits.maxComputeWorkGroupInvocations,
+        .workgroup_size = std::to_array(limits.maxComputeWorkGroupSize),
+        .groups = std::to_array(limits.maxComputeWorkGroupCount),
+        .buffers = limits.maxPerStageDescriptorStorageBuffers,
+        .view_bytes = traits_.allocation_bytes,
+        .memory_bytes = device_memory_bytes(context_),
+    };
+  }
+
+  std::unique_ptr<hal::Memory> allocate(uint64_t bytes) override {
+    return Memory::try_allocate(context_, bytes, Place::Device);
+  }
+  void write(const hal::Range& to, std::span<const std::byte> bytes) override { staging_.write(to, bytes); }
+  void read(const hal::Range& from, std::span<std::byte> bytes) override { staging_.read(from, bytes); }
+
+  std::unique_ptr<hal::Pipeline> create_pipeline(const CompiledKernel& kernel, const Program& program) override {
+    return std::make_unique<Pipeline>(context_, kernel.info, program);
+  }
+  std::unique_ptr<hal::Commands> prepare(const hal::Plan& plan) override {
+    return std::make_unique<Commands>(context_, staging_, plan);
+  }
+
+ private:
+  Context context_;
+  Staging staging_;
+};
+
+}  // namespace
+
+std::unique_ptr<hal::Device> open(hal::Drivers drivers) {
+  const DriverFilter filter(drivers);
+  return std::make_unique<Device>(drivers);
+}
+
+}  // namespace spate::backends::vulkan

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include <vulkan/vulkan_core.h>
+
+#include "spate/runtime/backends/common/cleanup.hpp"
+#include "spate/runtime/hal/device.hpp"
+
+namespace spate::backends::vulkan {
+
+// clang-format off
+#define SPATE_VULKAN_INSTANCE_FUNCTIONS(X) \
+  X(vkCreateDevice) X(vkDestroyInstance) X(vkEnumeratePhysicalDevices) X(vkGetDeviceProcAddr) \
+  X(vkGetPhysicalDeviceFeatures2) X(vkGetPhysicalDeviceMemoryProperties) X(vkGetPhysicalDeviceProperties) \
+  X(vkGetPhysicalDeviceProperties2) X(vkGetPhysicalDeviceQueueFamilyProperties)
+
+#define SPATE_VULKAN_DEVICE_FUNCTIONS(X) \
+  X(vkAllocateCommandBuffers) X(vkAllocateDescriptorSets) X(vkBeginCommandBuffer) X(vkCmdBindDescriptorSets) \
+  X(vkCmdBindPipeline) X(vkCmdCopyBuffer) X(vkCmdDispatch) X(vkCmdDispatchIndirect) X(vkCmdFillBuffer) \
+  X(vkCmdPipelineBarrier) X(vkCmdPushConstants) X(vkCmdResetQueryPool) X(vkCmdWriteTimestamp) X(vkCreateCommandPool) \
+  X(vkCreateComputePipelines) X(vkCreateDescriptorPool) X(vkCreateDescriptorSetLayout) X(vkCreateFence) \
+  X(vkCreatePipelineLayout) X(vkCreateQueryPool) X(vkCreateShaderModule) X(vkDestroyCommandPool) \
+  X(vkDestroyDescriptorPool) X(vkDestroyDescriptorSetLayout) X(vkDestroyDevice) X(vkDestroyFence) X(vkDestroyPipeline) \
+  X(vkDestroyPipelineLayout) X(vkDestroyQueryPool) X(vkDestroyShaderModule) X(vkEndCommandBuffer) \
+  X(vkGetBufferDeviceAddress) X(vkGetDeviceQueue) X(vkGetFenceStatus) X(vkGetQueryPoolResults) X(vkQueueSubmit) \
+  X(vkResetCommandPool) X(vkResetFences) X(vkUpdateDescriptorSets) X(vkWaitForFences)
+// clang-format on
+
+#define SPATE_VULKAN_DECLARE(name) PFN_##name name = nullptr;
+struct InstanceApi {
+  PFN_vkGetInstanceProcAddr vkGetInstanceProcAddr = nullptr;
+  SPATE_VULKAN_INSTANCE_FUNCTIONS(SPATE_VULKAN_DECLARE)
+};
+struct DeviceApi {
+  SPATE_VULKAN_DEVICE_FUNCTIONS(SPATE_VULKAN_DECLARE)
+};
+#undef SPATE_VULKAN_DECLARE
+
+/// Throws an Error when the call failed, or when the validation layers have said anything since the last check.
+void check(VkResult result, std::string_view call);
+
+/// While it lives, the Vulkan loader sees only drivers of one kind. It steers wgpu's use of the loader too.
+/// Drivers that the user names in VK_DRIVER_FILES are left as they are.
+class DriverFilter {
+ public:
+  explicit DriverFilter(hal::Drivers drivers);
+
+ private:
+  Cleanup restore_;
+};
+
+/// A physical device.
+struct Adapter {
+  VkPhysicalDevice handle = VK_NULL_HANDLE;
+  VkPhysicalDeviceProperties properties{};
+  VkPhysicalDeviceVulkan11Properties properties11{};
+  VkPhysicalDeviceVulkan12Properties properties12{};
+  VkPhysicalDeviceVulkan13Properties properties13{};
+
+  bool is_software() const { return properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU; }
+};
+
+class Instance {
+ public:
+  explicit Instance(bool validate);
+
+  VkInstance handle() const { return handle_; }
+  const InstanceApi& api() const { return api_; }
+  /// The best one of that kind. Throws an Error that says why there is none.
+  Adapter choose_adapter(hal::Drivers drivers) const;
+  DeviceApi device_api(VkDevice device) const;
+
+ private:
+  Adapter describe(VkPhysicalDevice handle) const;
+
+  InstanceApi api_;
+  VkInstance handle_ = VK_NULL_HANDLE;
+  Cleanup cleanup_;
+};
+
+}  // namespace spate::backends::vulkan

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "spate/runtime/backends/vulkan/context.hpp"
+
+namespace spate::backends::vulkan {
+
+enum class Place : uint8_t {
+  Device,
+  Host,          ///< Mapped and cached: for copies in either direction.
+  MappedDevice,  ///< The device's memory, which the host can write; not every device has any.
+};
+
+class Memory final : public hal::Memory {
+ public:
+  /// Null when there is no room.
+  static std::unique_ptr<Memory> try_allocate(const Context& context, uint64_t bytes, Place place);
+  /// Throws an Error when there is no room.
+  static std::unique_ptr<Memory> allocate(const Context& context, uint64_t bytes, Place place);
+
+  explicit Memory(const Context& context) : context_(context) {}
+  ~Memory() override;
+
+  VkBuffer buffer() const { return buffer_; }
+  hal::Range whole() const { return {.memory = this, .bytes = bytes_}; }
+  std::span<std::byte> mapped() const { return {mapped_, bytes_}; }
+
+ private:
+  const Context& context_;
+  VkBuffer buffer_ = VK_NULL_HANDLE;
+  VmaAllocation allocation_ = nullptr;
+  std::byte* mapped_ = nullptr;
+};
+
+inline VkBuffer buffer_of(const hal::Range& range) { return static_cast<const Memory*>(range.memory)->buffer(); }
+
+}  // namespace spate::backends::vulkan

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "spate/runtime/backends/webgpu/memory.hpp"
+
+namespace spate::backends::webgpu {
+
+/// Copies between the host and the device in chunks, at any alignment.
+class Staging {
+ public:
+  explicit Staging(const Context& context);
+
+  void write(const hal::Range& to, std::span<const std::byte> bytes);
+  void read(const hal::Range& from, std::span<std::byte> bytes);
+
+ private:
+  void write_chunk(const hal::Range& to, std::span<const std::byte> bytes);
+  void read_chunk(const hal::Range& from, std::span<std::byte> bytes);
+
+  const Context& context_;
+  std::unique_ptr<Memory> download_;
+};
+
+}  // namespace spate::backends::webgpu

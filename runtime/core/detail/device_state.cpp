@@ -1,0 +1,36 @@
+#include "spate/runtime/core/detail/device_state.hpp"
+
+#include "spate/compiler/base/fail.hpp"
+
+namespace spate {
+namespace {
+
+constexpr uint64_t kPlaceholderBytes = 4096;
+
+std::unique_ptr<hal::Memory> make_placeholder(hal::Device& device) {
+  std::unique_ptr<hal::Memory> memory = device.allocate(kPlaceholderBytes);
+  if (!memory) fail("{} is out of memory", device.info().name);
+  device.write({.memory = memory.get(), .bytes = kPlaceholderBytes}, std::vector<std::byte>(kPlaceholderBytes));
+  return memory;
+}
+
+}  // namespace
+
+DeviceState::DeviceState(std::unique_ptr<hal::Device> backend)
+    : backend_(std::move(backend)),
+      pool_(*backend_),
+      zeros_(make_placeholder(*backend_)),
+      sink_(make_placeholder(*backend_)),
+      device_(*this) {}
+
+hal::Range DeviceState::range_of(const Buffer& buffer, std::string_view subject) const {
+  if (!buffer) return {};
+  const Allocation& allocation = *buffer.allocation();
+  if (&allocation.pool() != &pool_) {
+    fail("{} is a buffer of the {} device, not of the {} device", subject, name_of(allocation.pool().device().backend),
+         name_of(backend_->info().backend));
+  }
+  return {&allocation.memory(), buffer.offset(), buffer.bytes()};
+}
+
+}  // namespace spate

@@ -1,0 +1,75 @@
+#include "spate/runtime/core/detail/fit.hpp"
+
+#include <fmt/ranges.h>
+
+#include "spate/compiler/base/fail.hpp"
+#include "spate/runtime/core/device_info.hpp"
+
+namespace spate {
+namespace {
+
+void check_limit(uint64_t needed, uint64_t most, std::string_view what, const DeviceInfo& device) {
+  if (needed > most) fail("it needs {} {}, and {} has {}", needed, what, device.name, most);
+}
+
+void check_workgroup(const KernelInfo& kernel, const DeviceInfo& device) {
+  const auto& size = kernel.workgroup_size;
+  check_limit(uint64_t{size[0]} * size[1] * size[2], device.workgroup_invocations, "invocations in a workgroup",
+              device);
+  for (size_t axis = 0; axis < size.size(); ++axis) {
+    if (size[axis] <= device.workgroup_size[axis]) continue;
+    fail("it needs a workgroup of {}, and {} has at most {}", fmt::join(size, " x "), device.name,
+         fmt::join(device.workgroup_size, " x "));
+  }
+}
+
+void check_requirements(const Requirements& needs, const DeviceInfo& device) {
+  for (uint32_t i = 0; i < kFeatureCount; ++i) {
+    const auto feature = static_cast<Feature>(i);
+    if (needs.features.has(feature) && !device.features.has(feature)) {
+      fail("it needs the feature {}, which {} lacks", name_of(feature), device.name);
+    }
+  }
+  check_limit(needs.workgroup_bytes, device.workgroup_bytes, "bytes of workgroup memory", device);
+  check_limit(needs.buffers, device.buffers, "buffers in a dispatch", device);
+}
+
+/// The size to emulate `needed` on; 0 when the device can be made to use `needed` itself.
+uint32_t other_subgroup_size(uint32_t needed, const DeviceInfo& device) {
+  if (needed == 0) return 0;
+  if (needed < device.smallest_subgroup) return device.smallest_subgroup;
+  if (needed > device.largest_subgroup) return device.largest_subgroup;
+  if (device.backend != Backend::WebGpu || device.smallest_subgroup == device.largest_subgroup) return 0;
+  // WebGPU can't ask for a size, so of a range it may get any.
+  return needed == device.smallest_subgroup ? device.largest_subgroup : device.smallest_subgroup;
+}
+
+}  // namespace
+
+const Program& detail::fitting_program(const Kernel& kernel, const DeviceInfo& device, const Specialisation& how) {
+  static const Program interpreted;
+  check_workgroup(kernel.info(), device);
+  const std::optional<Target> target = target_of(device.backend);
+  if (!target) return interpreted;
+  if (const std::optional<Target> only = kernel.info().attributes.target; only && only != target) {
+    fail("it is written for {}, and {} runs {}", name_of(*only), name_of(device.backend), name_of(*target));
+  }
+
+  KernelState& state = KernelState::of(kernel);
+  Specialisation adapted = how;
+  adapted.device_subgroup_size = other_subgroup_size(state.program(*target, {}).requirements.subgroup_size, device);
+  const Program& program = state.program(*target, adapted);
+  check_requirements(program.requirements, device);
+  return program;
+}
+
+std::optional<std::string> misfit(const Kernel& kernel, const DeviceInfo& device) {
+  try {
+    detail::fitting_program(kernel, device, {});
+    return std::nullopt;
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
+}  // namespace spate

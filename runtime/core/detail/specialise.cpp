@@ -1,0 +1,113 @@
+#include "spate/runtime/core/detail/specialise.hpp"
+
+#include <algorithm>
+
+#include <fmt/ranges.h>
+
+#include "spate/compiler/base/fail.hpp"
+#include "spate/runtime/core/detail/fit.hpp"
+
+namespace spate::detail {
+namespace {
+
+using Parameters = std::vector<uint32_t>;
+
+/// Enough for the widest vector, so that a binding holds every element that a view touches.
+constexpr uint64_t kBindingEndAlignment = 32;
+
+struct BufferArguments {
+  const KernelInfo& kernel;
+  std::span<const hal::Operand> operands;
+  const hal::Traits& traits;
+
+  /// The sets that need one binding each. Views of one memory go together when one of them is written.
+  std::vector<Parameters> binding_sets() const {
+    std::vector<Parameters> sets;
+    for (uint32_t i = 0; i < operands.size(); ++i) {
+      if (operands[i].view.memory == nullptr) continue;
+      const auto same_memory = [&](const Parameters& set) { return view(set[0]).memory == view(i).memory; };
+      const auto found = is_written(view(i)) ? std::ranges::find_if(sets, same_memory) : sets.end();
+      (found != sets.end() ? *found : sets.emplace_back()).push_back(i);
+    }
+    return sets;
+  }
+
+  hal::Range covering(const Parameters& set) const {
+    const hal::Memory* memory = view(set.at(0)).memory;
+    if (memory == nullptr) bug("'{}' has a binding but isn't used", kernel.parameters[set[0]].name);
+    uint64_t begin = UINT64_MAX;
+    uint64_t end = 0;
+    for (const uint32_t i : set) {
+      begin = std::min(begin, view(i).offset);
+      end = std::max(end, view(i).offset + std::max<uint64_t>(view(i).bytes, kernel.parameters[i].stride));
+    }
+    begin = hal::round_down(begin, traits.binding_alignment);
+    return {memory, begin, std::min(hal::round_up(end, kBindingEndAlignment), memory->bytes()) - begin};
+  }
+
+  bool fits_a_binding(const Parameters& set) const { return covering(set).bytes <= traits.binding_bytes; }
+
+  std::string names(const Parameters& set) const {
+    std::vector<std::string_view> result;
+    for (const uint32_t i : set) result.push_back(kernel.parameters[i].name);
+    return fmt::format("'{}'", fmt::join(result, "' and '"));
+  }
+
+ private:
+  const hal::Range& view(uint32_t parameter) const { return operands[parameter].view; }
+
+  bool is_written(const hal::Range& range) const {
+    if (range.bytes == 0) return false;
+    for (uint32_t i = 0; i < operands.size(); ++i) {
+      if (view(i).memory == range.memory && kernel.parameters[i].writes) return true;
+    }
+    return false;
+  }
+};
+
+Specialisation needs_of(const BufferArguments& buffers, std::optional<Target> target) {
+  Specialisation how;
+  for (uint32_t i = 0; i < buffers.operands.size(); ++i) {
+    const hal::Operand& operand = buffers.operands[i];
+    if (operand.dynamic_word) how.dynamic_uniforms.push_back(i);
+    if (operand.view.offset != 0 && operand.view.offset % buffers.kernel.parameters[i].alignment != 0) {
+      how.unaligned_buffers.push_back(i);
+    }
+  }
+  if (target != Target::Wgsl && !buffers.traits.prefers_bindings) return how;
+
+  std::vector<Parameters> sets = buffers.binding_sets();
+  if (target == Target::Spirv) {
+    how.descriptor_bindings =
+        std::ranges::all_of(sets, [&](const Parameters& set) { return buffers.fits_a_binding(set); });
+    if (!how.descriptor_bindings) return how;
+  }
+  std::erase_if(sets, [](const Parameters& set) { return set.size() < 2; });
+  how.shared_bindings = std::move(sets);
+  return how;
+}
+
+}  // namespace
+
+hal::Dispatch specialise(const Kernel& kernel, hal::Device& device, std::vector<hal::Operand> operands,
+                         bool split_grid) {
+  const BufferArguments buffers{kernel.info(), operands, device.traits()};
+  Specialisation how = needs_of(buffers, target_of(device.info().backend));
+  how.split_grid = split_grid;
+  const Program& program = fitting_program(kernel, device.info(), how);
+
+  hal::Dispatch dispatch;
+  for (const Binding& binding : program.bindings) {
+    const hal::Range range = binding.kind == BindingKind::Buffer ? buffers.covering(binding.parameters) : hal::Range{};
+    if (range.bytes > device.traits().binding_bytes) {
+      fail("the binding for {} would span {} bytes, and one on {} spans at most {}", buffers.names(binding.parameters),
+           range.bytes, device.info().name, device.traits().binding_bytes);
+    }
+    dispatch.bindings.push_back(range);
+  }
+  dispatch.pipeline = &KernelState::of(kernel).pipeline(device, program);
+  dispatch.operands = std::move(operands);
+  return dispatch;
+}
+
+}  // namespace spate::detail

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <unordered_set>
+#include <vector>
+
+#include "spate/runtime/core/detail/exit.hpp"
+#include "spate/runtime/core/detail/operands.hpp"
+#include "spate/runtime/core/recorder.hpp"
+
+namespace spate {
+namespace detail {
+
+/// A dispatch whose grid depends on a dynamic uniform.
+struct DynamicGrid {
+  Kernel kernel;
+  size_t step = 0;
+};
+
+/// What a recorder collects, and hands to a recording.
+struct Work {
+  hal::Plan plan;
+  hal::Inputs inputs;
+  DynamicLayout dynamics;
+  std::vector<DynamicGrid> grids;
+  RecordingStats stats;
+
+  // These own what the plan points to.
+  std::vector<Kernel> kernels;
+  std::unordered_set<std::shared_ptr<Allocation>> allocations;
+};
+
+bool within(const Groups& groups, const Groups& most);
+
+}  // namespace detail
+
+struct Recording::State {
+  State(DeviceState& owner, detail::Work collected);
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+  ~State();
+
+  void evaluate_grids();
+  void wait();
+  /// Waits; throws an Error when there has been no replay.
+  void expect_replayed();
+
+  const DeviceInfo& device;
+  detail::Work work;
+  detail::Held<hal::Commands> commands;  ///< None when the plan has no steps.
+  bool grids_stale = true;
+  bool running = false;
+  bool replayed = false;
+};
+
+}  // namespace spate

@@ -1,0 +1,108 @@
+#include <algorithm>
+#include <cstdio>
+#include <functional>
+
+#include <fmt/ranges.h>
+
+#include "spate/compiler/base/fail.hpp"
+#include "spate/runtime/core/detail/work.hpp"
+
+namespace spate {
+
+bool detail::within(const Groups& groups, const Groups& most) {
+  return hal::is_empty(groups) || std::ranges::equal(groups, most, std::less_equal());
+}
+
+Recording::State::State(DeviceState& owner, detail::Work collected)
+    : device(owner.backend().info()), work(std::move(collected)) {
+  work.plan.dynamic_bytes = work.inputs.values.size();
+  work.plan.dynamic_grids = static_cast<uint32_t>(work.grids.size());
+  work.inputs.grids.resize(work.grids.size());
+  if (!work.plan.steps.empty()) commands.reset(owner.backend().prepare(work.plan).release());
+}
+
+Recording::State::~State() {
+  try {
+    if (!detail::exiting()) wait();
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "warning: work that nobody waited for has failed: {}\n", error.what());
+  }
+}
+
+void Recording::State::evaluate_grids() {
+  for (size_t i = 0; i < work.grids.size(); ++i) {
+    const KernelInfo& kernel = work.grids[i].kernel.info();
+    const auto& dispatch = std::get<hal::Dispatch>(work.plan.steps[work.grids[i].step].action);
+    try {
+      const Groups groups = detail::evaluate_grid(kernel, dispatch.operands, work.inputs.values);
+      if (!detail::within(groups, device.groups)) {
+        fail("its dynamic grid has become {} workgroups, and {} takes at most {}; only a fixed grid can be split",
+             fmt::join(groups, " x "), device.name, fmt::join(device.groups, " x "));
+      }
+      work.inputs.grids[i] = hal::is_empty(groups) ? Groups{} : groups;
+    } catch (const Error& error) {
+      fail("{}: {}", kernel.id(), error.what());
+    }
+  }
+  grids_stale = false;
+}
+
+void Recording::State::wait() {
+  if (std::exchange(running, false)) commands->wait();
+}
+
+void Recording::State::expect_replayed() {
+  if (!replayed) fail("the recording has no result yet: submit it first");
+  wait();
+}
+
+Recording::Recording() = default;
+Recording::Recording(Recording&&) noexcept = default;
+Recording& Recording::operator=(Recording&&) noexcept = default;
+Recording::~Recording() = default;
+
+Recording::State& Recording::state() const {
+  if (!state_) fail("the recording holds nothing: it was moved from, or never came from a recorder");
+  return *state_;
+}
+
+void Recording::set_value(const DynamicSlot& uniform, const UniformValue& value) {
+  State& own = state();
+  own.work.dynamics.set(uniform, value, own.work.inputs.values);
+  own.grids_stale = true;
+}
+
+void Recording::submit() {
+  State& own = state();
+  if (own.grids_stale) own.evaluate_grids();
+  own.wait();
+  if (own.commands) {
+    own.commands->submit(own.work.inputs);
+    own.running = true;
+  }
+  own.replayed = true;
+}
+
+void Recording::wait() { state().wait(); }
+
+std::span<const std::byte> Recording::result(const Readback& readback) {
+  State& own = state();
+  const uint64_t total = own.work.plan.readback_bytes;
+  if (readback.offset > total || readback.bytes > total - readback.offset) {
+    fail("a readback of {} bytes at offset {} isn't of this recording, which reads back {} bytes", readback.bytes,
+         readback.offset, total);
+  }
+  own.expect_replayed();
+  if (readback.bytes == 0) return {};
+  return own.commands->readback().subspan(readback.offset, readback.bytes);
+}
+
+std::optional<double> Recording::seconds() {
+  State& own = state();
+  own.expect_replayed();
+  return own.commands ? own.commands->seconds() : 0.0;
+}
+
+RecordingStats Recording::stats() const { return state().work.stats; }
+
+}  // namespace spate

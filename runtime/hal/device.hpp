@@ -1,0 +1,59 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "spate/compiler/package/kernel.hpp"
+#include "spate/runtime/base/device_info.hpp"
+#include "spate/runtime/hal/plan.hpp"
+
+namespace spate::hal {
+
+/// A plan, ready to replay. It serves one thread at a time, which calls `submit` and `wait` by turns.
+class Commands : public Resource {
+ public:
+  /// Starts after all work that was submitted to the device before.
+  virtual void submit(const Inputs& inputs) = 0;
+  virtual void wait() = 0;
+
+  /// Both are of the last replay, which has been waited for.
+  virtual std::span<const std::byte> readback() = 0;
+  virtual std::optional<double> seconds() = 0;
+};
+
+/// What the layer above needs to know of a device, and its users don't.
+struct Traits {
+  uint64_t allocation_bytes = 0;  ///< The largest Memory.
+  uint64_t binding_bytes = 0;     ///< The most that a storage binding spans.
+  uint32_t binding_alignment = 16;
+  bool prefers_bindings = false;    ///< To device addresses, where it has both.
+  bool hazards_by_binding = false;  ///< A checker is watching, which sees bindings and not the views inside them.
+  bool software_driver = false;     ///< It stands in for a GPU, which the user should be told.
+};
+
+/// A back end's device. It takes only checked work, is called from many threads, and lasts as long as the process.
+class Device : public Resource {
+ public:
+  const DeviceInfo& info() const { return info_; }
+  const Traits& traits() const { return traits_; }
+
+  /// Null when the device is out of memory.
+  virtual std::unique_ptr<Memory> allocate(uint64_t bytes) = 0;
+  /// Both take any alignment, start after all submitted work, and have ended when they return.
+  virtual void write(const Range& to, std::span<const std::byte> bytes) = 0;
+  virtual void read(const Range& from, std::span<std::byte> bytes) = 0;
+
+  /// `program` is the kernel's code for this launch. A back end with no target gets an empty one, and reads the IR.
+  virtual std::unique_ptr<Pipeline> create_pipeline(const CompiledKernel& kernel, const Program& program) = 0;
+  virtual std::unique_ptr<Commands> prepare(const Plan& plan) = 0;
+
+ protected:
+  DeviceInfo info_;
+  Traits traits_;
+};
+
+/// Which kind of driver a back end should open. It throws an Error that says why when it has none of that kind.
+enum class Drivers : uint8_t { Hardware, Software };
+
+}  // namespace spate::hal
