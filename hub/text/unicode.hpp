@@ -33,6 +33,8 @@ void require_utf8(std::string_view text, std::string_view subject);
 bool is_white_space(char32_t code);
 /// What `\w` matches.
 bool is_word_character(char32_t code);
+/// What Python shows unescaped in a string's `repr`.
+bool is_printable(char32_t code);
 char32_t to_upper(char32_t code);
 char32_t to_lower(char32_t code);
 

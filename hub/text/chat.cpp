@@ -1,0 +1,106 @@
+#include "spate/hub/text/chat.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include <nlohmann/json.hpp>
+
+#include "spate/compiler/base/fail.hpp"
+#include "spate/compiler/base/file.hpp"
+#include "spate/hub/formats/json.hpp"
+#include "spate/hub/formats/stand_in.hpp"
+#include "spate/hub/text/jinja/template.hpp"
+#include "spate/hub/text/unicode.hpp"
+
+namespace spate::hub {
+namespace {
+
+namespace fs = std::filesystem;
+using nlohmann::json;
+
+/// A link whose target is gone counts, so that reading it reports the fault.
+bool is_present(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(fs::symlink_status(path, ignored));
+}
+
+json read_if_present(const fs::path& path) { return is_present(path) ? read_json(path) : json(); }
+
+/// A token is a string, or an object that describes an added token.
+void add_special_tokens(const json& config, std::map<std::string, std::string>& tokens) {
+  if (!config.is_object()) return;
+  for (const auto& [name, value] : config.items()) {
+    const json& text = value.is_object() ? member(value, "content") : value;
+    if (name.ends_with("_token") && text.is_string()) tokens[name] = text.get<std::string>();
+  }
+}
+
+/// The config holds one template, or a list of named ones.
+const json& default_template(const json& config) {
+  const json& stored = member(config, "chat_template");
+  if (!stored.is_array()) return stored;
+  const auto found = std::ranges::find_if(stored, [](const json& entry) { return member(entry, "name") == "default"; });
+  return found == stored.end() ? stored : member(*found, "template");
+}
+
+std::shared_ptr<const jinja::Template> load_template(const fs::path& folder, const json& config) {
+  if (const fs::path path = folder / "chat_template.jinja"; is_present(path)) {
+    const std::string source = read_file(path);
+    refuse_stand_in(source, path.string());
+    return std::make_shared<jinja::Template>(path.string(), source);
+  }
+  const json& source = default_template(config);
+  const std::string name = (folder / "tokenizer_config.json").string();
+  if (source.is_null()) {
+    fail("{} has no chat template, in chat_template.jinja or tokenizer_config.json: is it a base model?",
+         folder.string());
+  }
+  if (!source.is_string()) fail("the chat_template of {} is neither a string nor a list with a 'default'", name);
+  return std::make_shared<jinja::Template>(name + " (chat_template)", source.get<std::string>());
+}
+
+/// Some templates build a control token from the role, as in "<|" + role + "|>". Only a plain word may do that.
+MarkedText marked_role(const std::string& role) {
+  return MarkedText(role, !std::ranges::all_of(role, [](unsigned char c) { return std::isalpha(c) != 0 || c == '_'; }));
+}
+
+}  // namespace
+
+ChatFormat ChatFormat::load(const fs::path& folder) {
+  const json config = read_if_present(folder / "tokenizer_config.json");
+  ChatFormat format;
+  format.template_ = load_template(folder, config);
+  add_special_tokens(config, format.special_tokens_);
+  // Only configs from before `added_tokens_decoder` keep their special tokens apart.
+  if (!config.contains("added_tokens_decoder")) {
+    add_special_tokens(read_if_present(folder / "special_tokens_map.json"), format.special_tokens_);
+  }
+  return format;
+}
+
+MarkedText ChatFormat::render_marked(std::span<const Message> messages) const {
+  if (messages.empty()) fail("the conversation has no messages");
+  jinja::List list;
+  for (const Message& message : messages) {
+    require_utf8(message.role, fmt::format("the role of message {}", list.size() + 1));
+    require_utf8(message.content, fmt::format("message {}", list.size() + 1));
+    list.emplace_back(jinja::Dict{{"role", marked_role(message.role)}, {"content", MarkedText(message.content, true)}});
+  }
+  jinja::Dict variables{
+      {"messages", std::move(list)}, {"add_generation_prompt", true}, {"tools", nullptr}, {"documents", nullptr}};
+  for (const auto& [name, text] : special_tokens_) variables.emplace_back(name, text);
+  return template_->render(variables);
+}
+
+std::string ChatFormat::render(std::span<const Message> messages) const { return render_marked(messages).text(); }
+
+std::vector<Token> ChatFormat::encode(const Tokenizer& tokenizer, std::span<const Message> messages) const {
+  return tokenizer.encode(render_marked(messages));
+}
+
+std::optional<std::string> ChatFormat::eos_token() const {
+  const auto found = special_tokens_.find("eos_token");
+  return found == special_tokens_.end() ? std::nullopt : std::optional(found->second);
+}
+
+}  // namespace spate::hub
