@@ -1,1 +1,1 @@
-spate_library(PUBLIC spate::compiler_ir)
+spate_library(PUBLIC spate::compiler_ir PRIVATE spate::dsl_check)

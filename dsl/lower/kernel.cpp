@@ -1,0 +1,215 @@
+#include "spate/dsl/lower/kernel.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+
+#include "spate/dsl/check/values.hpp"
+#include "spate/dsl/syntax/limits.hpp"
+
+namespace spate::dsl {
+namespace {
+
+constexpr std::array<std::string_view, 3> kSizeFields{"workgroup_size", "workgroup_size_y", "workgroup_size_z"};
+
+std::optional<std::string> given_attribute(const Options& options, std::string_view name) {
+  std::optional<std::string> last;
+  for (const auto& [given, value] : options.attributes) {
+    if (given == name) last = value;
+  }
+  return last;
+}
+
+}  // namespace
+
+KernelCompiler::KernelCompiler(const Program& program, const KernelSource& source, const Options& options)
+    : source_(source), options_(options), context_(program) {
+  context_.kernel_key = source.key.text;
+  context_.module.span = source.key.span;
+  context_.module.attributes.kernel_name = source.key.text;
+}
+
+void KernelCompiler::attempt(const std::function<void()>& step) {
+  try {
+    step();
+  } catch (const Abandoned&) {
+    return;
+  }
+}
+
+bool KernelCompiler::find_object() {
+  Item item;
+  attempt([&] {
+    item = source_.holder != nullptr ? evaluator_.field(*source_.holder, source_.key)
+                                     : evaluator_.definition(*source_.definition, source_.key.span);
+  });
+  const auto* found = item.as<const Object*>();
+  if (found == nullptr || (*found)->broken) return false;
+  const Object& object = **found;
+  if (object.find("main") == nullptr) {
+    if (source_.holder == nullptr) return false;
+    std::vector<std::string> names;
+    for (const Field& field : object.fields()) names.emplace_back(field.name.text);
+    const std::string typo = suggest("main", names);
+    context_.report(
+        {.span = source_.key.span,
+         .message = fmt::format("the kernel `{}` has no `main`", source_.key.text),
+         .help = typo.empty() ? "an object that is only a base belongs in a `let`, above the kernels" : typo});
+    return false;
+  }
+  context_.kernel = &object;
+  for (const std::string_view name : kSizeFields) {
+    if (object.find(name) == nullptr) evaluator_.assume(object, name, Integer{1});
+  }
+  return true;
+}
+
+std::optional<Operand> KernelCompiler::own_field(std::string_view name) {
+  const Field* found = context_.kernel->find(name);
+  if (found == nullptr) return std::nullopt;
+  return Operand{evaluator_.field(*context_.kernel, found->name), found->value->span};
+}
+
+std::vector<std::optional<std::string>> KernelCompiler::dtypes_of(const Operand& field) {
+  if (const auto* one = field.item.as<Text>()) return {std::string(one->value)};
+  const auto* list = field.item.as<List>();
+  if (list == nullptr) return {std::nullopt};
+  if (list->elements->empty() || list->elements->size() > limits::kDtypes) {
+    context_.fault(field.span, fmt::format("a list of dtypes has 1 to {}, but this has {}", limits::kDtypes,
+                                           list->elements->size()));
+  }
+  std::vector<std::optional<std::string>> dtypes;
+  for (const Item& element : *list->elements) {
+    std::optional<std::string> dtype(expect_text(context_, {element, field.span}, "each dtype"));
+    if (std::ranges::contains(dtypes, dtype)) context_.fault(field.span, fmt::format("this lists {:?} twice", *dtype));
+    dtypes.push_back(std::move(dtype));
+  }
+  return dtypes;
+}
+
+std::vector<std::optional<std::string>> KernelCompiler::find_dtypes() {
+  try {
+    if (!find_object()) return {};
+    if (auto given = given_attribute(options_, "dtype")) return {std::move(given)};
+    const std::optional<Operand> field = own_field("dtype");
+    if (!field) return {std::nullopt};
+    return dtypes_of(*field);
+  } catch (const Abandoned&) {
+    return {};
+  } catch (const Exhausted&) {
+    return {};
+  }
+}
+
+void KernelCompiler::set_attribute(std::string_view name, std::string_view value, const Span& span) {
+  try {
+    context_.module.attributes.set(name, value);
+  } catch (const Error& error) {
+    context_.report({.span = span, .message = error.what()});
+  }
+}
+
+void KernelCompiler::declare(const Field& field) {
+  const std::string_view name = field.name.text;
+  const Operand held = *own_field(name);
+  if (const auto* text = held.item.as<Text>()) {
+    if (Attributes::has(name) && !given_attribute(options_, name)) set_attribute(name, text->value, held.span);
+  } else if (held.item.is<Grid>() && name != "grid") {
+    context_.warn(field.name.span, fmt::format("`{}` holds a grid, but only the field `grid` is the kernel's", name));
+  } else if (const auto* resource = held.item.as<Resource>(); resource != nullptr && resource->name == name) {
+    context_.spend(field.name.span, context_.globals.size() / 4);
+    context_.globals[name] =
+        context_.builder.add_global({.name = std::string(name),
+                                     .space = resource->space,
+                                     .type = resource->type,
+                                     .writable = resource->writable && resource->space == ir::Space::Buffer,
+                                     .span = field.name.span});
+  }
+}
+
+void KernelCompiler::settle_attributes() {
+  ir::Module& module = context_.module;
+  for (const auto& [name, value] : options_.attributes) set_attribute(name, value, {});
+  // The key is the default name, and is held to the same rules.
+  set_attribute("kernel_name", std::string(module.attributes.kernel_name), module.span);
+  if (!module.attributes.dtype.empty()) return;
+  const auto first = std::ranges::find(module.globals, ir::Space::Buffer, &ir::Global::space);
+  module.attributes.dtype =
+      name_of(first != module.globals.end() ? module.types.first_scalar(first->type) : Scalar::F32);
+}
+
+void KernelCompiler::read_workgroup_size() {
+  auto& size = context_.module.workgroup_size;
+  Span last;
+  for (size_t axis = 0; axis < size.size(); ++axis) {
+    const std::optional<Operand> given = own_field(kSizeFields[axis]);
+    if (!given) continue;
+    size[axis] = expect_count(context_, *given, fmt::format("`{}`", kSizeFields[axis]), 1, limits::kInvocations);
+    last = given->span;
+  }
+  const uint64_t invocations = uint64_t{size[0]} * size[1] * size[2];
+  if (invocations <= limits::kInvocations) return;
+  context_.fault(last, fmt::format("a workgroup of {} x {} x {} has {} invocations; the limit is {}", size[0], size[1],
+                                   size[2], invocations, limits::kInvocations));
+}
+
+void KernelCompiler::read_float_mode() {
+  const std::optional<Operand> precise = own_field("precise_math");
+  const std::optional<Operand> fast = own_field("fast_math");
+  const bool is_precise = precise && precise->item.truth() == true;
+  const bool is_fast = fast && fast->item.truth() == true;
+  if (is_precise && is_fast) {
+    context_.fault(fast->span, "a kernel can't have both `fast_math` and `precise_math`", "set one of them to false",
+                   {{precise->span, "`precise_math` is set here"}});
+  }
+  context_.module.float_mode = is_precise ? FloatMode::Exact : is_fast ? FloatMode::Fast : FloatMode::Default;
+}
+
+void KernelCompiler::lower_code() {
+  attempt([&] {
+    const std::optional<Operand> grid = own_field("grid");
+    if (grid && grid->item.is<Grid>()) context_.module.grid = evaluator_.lower_grid(*grid->item.as<Grid>());
+  });
+  attempt([&] {
+    const Operand main = *own_field("main");
+    if (!main.item.is<Function>()) {
+      context_.fault(main.span, "`main` must be a function, but this is " + context_.describe(main.item));
+    }
+    context_.module.entry = evaluator_.lower_entry(*main.item.as<Function>());
+  });
+}
+
+bool KernelCompiler::is_wanted() const { return !options_.wanted || options_.wanted(context_.module.attributes); }
+
+std::optional<ir::Module> KernelCompiler::compile(const std::optional<std::string>& dtype, bool has_siblings) {
+  context_.dtype = dtype;
+  context_.has_sibling_dtypes = has_siblings;
+  try {
+    if (!find_object()) return std::nullopt;
+    attempt([&] {
+      const std::optional<Operand> field = dtype ? own_field("dtype") : std::nullopt;
+      const bool is_ordinary = field && !field->item.is<Text>() && !field->item.is<List>();
+      if (dtype && !is_ordinary) evaluator_.assume(*context_.kernel, "dtype", Text{*context_.dtype});
+    });
+    for (const Field& field : context_.kernel->fields()) attempt([&] { declare(field); });
+    settle_attributes();
+    rejected_ = !is_wanted();
+    if (*rejected_) return std::nullopt;
+    attempt([&] { read_workgroup_size(); });
+    attempt([&] { read_float_mode(); });
+    lower_code();
+  } catch (const Exhausted&) {
+    return std::nullopt;
+  }
+  if (context_.faults() > 0) return std::nullopt;
+  return std::move(context_.module);
+}
+
+std::vector<Diagnostic> KernelCompiler::take_diagnostics() {
+  std::vector<Diagnostic> found = context_.take_diagnostics();
+  if (!found.empty() && (rejected_ ? *rejected_ : !is_wanted())) found.clear();
+  return found;
+}
+
+}  // namespace spate::dsl

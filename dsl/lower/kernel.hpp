@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "spate/dsl/lower/compile.hpp"
+#include "spate/dsl/lower/evaluator.hpp"
+
+namespace spate::dsl {
+
+/// Where a kernel is written: a field of the file's last object, or else a definition under `mod`.
+struct KernelSource {
+  syntax::Word key;
+  const Object* holder = nullptr;
+  const Definition* definition = nullptr;
+};
+
+/// Takes one kernel, for one dtype, from its source to a module.
+class KernelCompiler {
+ public:
+  KernelCompiler(const Program& program, const KernelSource& source, const Options& options);
+
+  /// Evaluates the object. Gives one entry for each kernel that it stands for, which is none if it declares no dtype.
+  std::vector<std::optional<std::string>> find_dtypes();
+  /// None when the kernel is faulty or not wanted.
+  std::optional<ir::Module> compile(const std::optional<std::string>& dtype, bool has_siblings);
+  /// None for a kernel that isn't wanted.
+  std::vector<Diagnostic> take_diagnostics();
+
+ private:
+  /// Runs a step whose error shouldn't keep later steps from finding theirs.
+  void attempt(const std::function<void()>& step);
+  bool find_object();
+  std::optional<Operand> own_field(std::string_view name);
+  std::vector<std::optional<std::string>> dtypes_of(const Operand& field);
+  void set_attribute(std::string_view name, std::string_view value, const Span& span);
+  void declare(const Field& field);
+  void settle_attributes();
+  void read_workgroup_size();
+  void read_float_mode();
+  void lower_code();
+  bool is_wanted() const;
+
+  KernelSource source_;
+  const Options& options_;
+  Context context_;
+  Evaluator evaluator_{context_};
+  std::optional<bool> rejected_;  ///< None until its attributes are known.
+};
+
+}  // namespace spate::dsl
