@@ -1,0 +1,160 @@
+#include "spate/compiler/frontends/slang/session.hpp"
+
+#include <array>
+#include <filesystem>
+
+#include "spate/compiler/base/fail.hpp"
+#include "spate/compiler/frontends/slang/messages.hpp"
+#include "spate/compiler/frontends/slang/reflection.hpp"
+
+namespace spate::slang_frontend {
+namespace {
+
+Owned<slang::ISession> open_session(slang::IGlobalSession& global, Files& files, const Options& options) {
+  using enum slang::CompilerOptionName;
+  const std::array<slang::CompilerOptionEntry, 3> settings{{
+      // Lines and names, with no debugger's copies of the variables.
+      {DebugInformation, {.intValue0 = SLANG_DEBUG_INFO_LEVEL_MINIMAL}},
+      // Keeps the source's shape, and needs no second library.
+      {Optimization, {.intValue0 = SLANG_OPTIMIZATION_LEVEL_NONE}},
+      {EnableMachineReadableDiagnostics, {.intValue0 = 1}},
+  }};
+  std::vector<const char*> folders;
+  folders.reserve(options.include_folders.size() + 1);
+  for (const std::string& folder : options.include_folders) folders.push_back(folder.c_str());
+  folders.push_back(kShippedFolder);
+  std::vector<slang::PreprocessorMacroDesc> macros;
+  macros.reserve(options.defines.size());
+  for (const auto& [name, value] : options.defines) macros.push_back({name.c_str(), value.c_str()});
+
+  const slang::TargetDesc target{.format = SLANG_SPIRV, .profile = global.findProfile("spirv_1_5")};
+  const slang::SessionDesc description{.targets = &target,
+                                       .targetCount = 1,
+                                       .searchPaths = folders.data(),
+                                       .searchPathCount = std::ssize(folders),
+                                       .preprocessorMacros = macros.data(),
+                                       .preprocessorMacroCount = std::ssize(macros),
+                                       .fileSystem = &files,
+                                       .compilerOptionEntries = settings.data(),
+                                       .compilerOptionEntryCount = settings.size(),
+                                       .skipSPIRVValidation = true};
+  Owned<slang::ISession> session;
+  const SlangResult result = global.createSession(description, std::out_ptr(session));
+  if (SLANG_FAILED(result)) fail("Slang could not open a session: error {:#x}", static_cast<uint32_t>(result));
+  return session;
+}
+
+/// One source file on its way through Slang.
+class Compilation {
+ public:
+  Compilation(const SourceFile& file, const std::shared_ptr<Sources>& sources, const Options& options,
+              Diagnostics& diagnostics)
+      : file_(file),
+        sources_(sources),
+        options_(options),
+        diagnostics_(diagnostics),
+        files_(*sources, file),
+        session_(open_session(*Library::get().session, files_, options)) {}
+
+  std::vector<ir::ValidModule> run() {
+    // A name that no import can have, so that a file called storage.slang may still import `storage`.
+    const std::string name = std::filesystem::path(file_.path()).stem().string() + "$source";
+    slang::IModule* module = nullptr;
+    const bool loaded = step({.file = &file_}, [&](ISlangBlob** messages) {
+      module =
+          session_->loadModuleFromSource(name.c_str(), file_.path().c_str(), make_blob(file_.text()).get(), messages);
+      return module != nullptr ? SLANG_OK : SLANG_FAIL;
+    });
+    if (!files_.failure().empty()) diagnostics_.error({.file = &file_}, files_.failure());
+    if (!loaded || !files_.failure().empty()) return {};
+
+    const Program program{*session_, *module, file_, files_};
+    std::vector<ir::ValidModule> kernels;
+    for (SlangInt32 index = 0; index < module->getDefinedEntryPointCount(); ++index) {
+      Owned<slang::IEntryPoint> entry;
+      if (SLANG_FAILED(module->getDefinedEntryPoint(index, std::out_ptr(entry)))) bug("Slang lost an entry point");
+      Reflection reflection = describe(program, *entry);
+      try {
+        if (auto kernel = compile_entry(program, *entry, reflection)) kernels.push_back(std::move(*kernel));
+      } catch (const Error& error) {
+        diagnostics_.error(reflection.span, error.what());
+      }
+    }
+    return kernels;
+  }
+
+ private:
+  /// Runs one call of Slang's and reports what it says. A failure always leaves an error.
+  bool step(Span place, const std::function<SlangResult(ISlangBlob**)>& call) {
+    Owned<ISlangBlob> messages;
+    const SlangResult result = call(std::out_ptr(messages));
+    const size_t earlier = diagnostics_.errors_reported();
+    const auto find_file = [&](std::string_view path) { return files_.find(path); };
+    for (Diagnostic& one : parse_messages(bytes_of(messages), find_file, place)) diagnostics_.report(std::move(one));
+    if (SLANG_FAILED(result) && diagnostics_.errors_reported() == earlier) {
+      diagnostics_.error(place, fmt::format("Slang failed with error {:#x}: {}", static_cast<uint32_t>(result),
+                                            bytes_of(messages).substr(0, 500)));
+    }
+    return diagnostics_.errors_reported() == earlier;
+  }
+
+  std::optional<ir::ValidModule> compile_entry(const Program& program, slang::IEntryPoint& entry,
+                                               Reflection& reflection) {
+    if (entry.getSpecializationParamCount() > 0) {
+      fail("the entry point {:?} is generic; make it a function, and call it from one entry point for each type",
+           reflection.name);
+    }
+    const std::array<slang::IComponentType*, 2> parts{&program.module, &entry};
+    Owned<slang::IComponentType> composite;
+    Owned<slang::IComponentType> linked;
+    slang::ProgramLayout* layout = nullptr;
+    Owned<ISlangBlob> code;
+    const auto compose = [&](ISlangBlob** messages) {
+      return session_->createCompositeComponentType(parts.data(), parts.size(), std::out_ptr(composite), messages);
+    };
+    const auto link = [&](ISlangBlob** messages) { return composite->link(std::out_ptr(linked), messages); };
+    const auto lay_out = [&](ISlangBlob** messages) {
+      layout = linked->getLayout(0, messages);
+      return layout != nullptr ? SLANG_OK : SLANG_FAIL;
+    };
+    const auto generate = [&](ISlangBlob** messages) {
+      return linked->getEntryPointCode(0, 0, std::out_ptr(code), messages);
+    };
+
+    const Span span = reflection.span;
+    if (!step(span, compose) || !step(span, link) || !step(span, lay_out)) return std::nullopt;
+    reflect(program, entry, *layout, reflection);
+    if (!reflection.is_compute) {
+      diagnostics_.warning(span, fmt::format("{:?} is not a compute entry point, so it is left out", reflection.name));
+      return std::nullopt;
+    }
+    if (!step(span, generate)) return std::nullopt;
+
+    const spirv_frontend::Binary binary(bytes_of(code));
+    const spirv_frontend::Origin origin{
+        .sources = sources_,
+        .span = span,
+        .find_file = [&](spirv_frontend::Id path) { return files_.find(binary[path].text(0)); },
+        .declarations = std::move(reflection.parameters),
+        .attributes = std::move(reflection.attributes),
+        .overrides = options_.attributes};
+    return spirv_frontend::read_kernel(binary, binary.entry_points.at(0), reflection.name, origin, diagnostics_);
+  }
+
+  const SourceFile& file_;
+  std::shared_ptr<Sources> sources_;
+  const Options& options_;
+  Diagnostics& diagnostics_;
+  Files files_;
+  Owned<slang::ISession> session_;
+};
+
+}  // namespace
+
+std::vector<ir::ValidModule> compile_in_session(const SourceFile& file, const std::shared_ptr<Sources>& sources,
+                                                const Options& options, Diagnostics& diagnostics) {
+  const std::scoped_lock lock(Library::get().mutex);
+  return Compilation(file, sources, options, diagnostics).run();
+}
+
+}  // namespace spate::slang_frontend

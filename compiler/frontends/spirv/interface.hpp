@@ -1,0 +1,102 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "spate/compiler/frontends/spirv/kernel.hpp"
+#include "spate/compiler/frontends/spirv/types.hpp"
+#include "spate/compiler/frontends/spirv/writer.hpp"
+
+namespace spate::spirv_frontend {
+
+/// Which buffer: the one at a binding, one of an array of them there, or the one that a uniform field picks.
+struct BufferKey {
+  uint64_t binding = 0;  ///< The descriptor set is in the upper half.
+  std::optional<uint64_t> slot;
+  std::optional<size_t> field;
+
+  auto operator<=>(const BufferKey&) const = default;
+};
+
+struct BufferUse {
+  Id variable = 0;      ///< The first that leads to it.
+  std::set<Id> blocks;  ///< The types through which it is seen.
+  ir::ScalarSet scalars = 0;
+  bool written = false;
+};
+
+/// A kernel's parameters depend on what its code does, so it is translated twice. The first time fills this in.
+using Survey = std::map<BufferKey, BufferUse>;
+
+struct BoundBuffer {
+  ir::ValueId pointer;
+  /// Whether its elements are those of the source. If not, they are scalars, and accesses go by byte offsets.
+  bool typed = false;
+  bool written = true;
+};
+
+enum class Resource : uint8_t { None, Buffer, BufferArray, Uniforms };
+Resource resource_of(const Binary& binary, Id variable);
+
+/// Turns descriptors and push constants into buffer and uniform parameters.
+class Interface {
+ public:
+  /// With no `earlier` survey, it takes one, and all buffers are one stand-in.
+  Interface(const Binary& binary, const Origin& origin, TypeTable& types, ir::Module& module, const Survey* earlier);
+
+  void declare(const std::set<Id>& variables);
+
+  /// The value of a scalar or a vector in a block of uniforms.
+  ir::ValueId load_field(Writer& writer, Id variable, const std::vector<uint32_t>& path);
+  /// Whether the value is, or was constructed from, such a field.
+  bool holds_field(ir::ValueId value) const;
+
+  /// `index` picks from an array of buffers.
+  BufferKey find_buffer(Id variable, ir::ValueId index);
+  BoundBuffer buffer(const BufferKey& key) const;
+  /// Where an access is recorded.
+  BufferUse& use(const BufferKey& key) { return survey_[key]; }
+  bool is_untyped(const BufferKey& key) const;
+  Survey& survey() { return survey_; }
+
+  /// Reports each place where the finished code takes a buffer's field for a number.
+  void check_index_fields(Diagnostics& diagnostics) const;
+
+ private:
+  struct Field {
+    std::string name;
+    Id type = 0;
+    ir::ValueId pointer;  ///< None once it has become a buffer.
+  };
+  /// A global that waits for its turn.
+  struct Parameter {
+    ir::Global global;
+    ir::ValueId* pointer = nullptr;
+  };
+
+  void add_fields(Id variable, Id type, const std::string& name, std::vector<uint32_t>& path);
+  Parameter buffer_parameter(const BufferKey& key, const BufferUse& use);
+  void add_in_order(std::vector<Parameter> parameters);
+  std::string name_of_buffer(Id variable) const;
+  uint64_t binding_of(Id variable) const;
+  const Declaration* declaration_of(const std::string& name) const;
+
+  const Binary& binary_;
+  const Origin& origin_;
+  TypeTable& types_;
+  ir::Module& module_;
+  const Survey* earlier_;
+  Survey survey_;
+  ir::ValueId stand_in_;
+  std::vector<Field> fields_;
+  std::map<std::pair<Id, std::vector<uint32_t>>, size_t> field_at_;
+  std::map<ir::ValueId, size_t> field_values_;
+  std::map<BufferKey, BoundBuffer> buffers_;
+};
+
+}  // namespace spate::spirv_frontend

@@ -1,0 +1,150 @@
+#include "spate/compiler/frontends/spirv/types.hpp"
+
+#include <string_view>
+#include <vector>
+
+#include "spate/compiler/base/fail.hpp"
+
+namespace spate::spirv_frontend {
+namespace {
+
+constexpr uint32_t kDeepestType = 32;
+constexpr uint64_t kLargestType = uint64_t{1} << 20U;
+
+[[noreturn]] void refuse(const Instruction& type) {
+  switch (type.op) {
+    case SpvOpTypeMatrix: fail("matrix types are not supported; use an array of vectors");
+    case SpvOpTypeImage:
+    case SpvOpTypeSampledImage:
+    case SpvOpTypeSampler: fail("textures and samplers are not supported; use a buffer");
+    case SpvOpTypePointer: fail("pointers as values are not supported; index a buffer");
+    case SpvOpTypeRuntimeArray: fail("an array with no length can only be indexed");
+    default: fail("the type {} is not supported", name_of(type.op));
+  }
+}
+
+/// Slang makes a copy of a struct for each layout, and names it after that.
+std::string source_name(std::string name) {
+  for (const std::string_view suffix : {"_std430", "_std140", "_natural"}) {
+    if (name.ends_with(suffix)) name.resize(name.size() - suffix.size());
+  }
+  return name.empty() ? "Struct" : name;
+}
+
+}  // namespace
+
+ir::TypeId TypeTable::operator[](Id type) {
+  if (const auto found = known_.find(type); found != known_.end()) return found->second;
+  if (++depth_ > kDeepestType) fail("a type nests more than {} deep", kDeepestType);
+  const ir::TypeId translated = translate(binary_[type]);
+  --depth_;
+  if (is_composite(type) && types_.size_of(translated) > kLargestType) {
+    fail("{} takes {} bytes; the limit is {}", types_.name(translated), types_.size_of(translated), kLargestType);
+  }
+  return known_[type] = translated;
+}
+
+ir::TypeId TypeTable::translate(const Instruction& type) {
+  switch (type.op) {
+    case SpvOpTypeVoid: return types_.none();
+    case SpvOpTypeBool:
+    case SpvOpTypeInt:
+    case SpvOpTypeFloat:
+    case SpvOpTypeVector:
+      return types_.vector(narrow_width(type.result) != 0 ? Scalar::U32 : stored_scalar(type.result),
+                           type.op == SpvOpTypeVector ? part_count(type.result) : 1);
+    case SpvOpTypeArray: return types_.array((*this)[type[0]], part_count(type.result));
+    case SpvOpTypeStruct: {
+      if (type.operands.empty()) fail("a struct with no members is not supported");
+      std::vector<ir::Member> members;
+      members.reserve(type.operands.size());
+      for (uint32_t index = 0; index < type.operands.size(); ++index) {
+        members.push_back({member_name(type.result, index), (*this)[type[index]]});
+      }
+      return types_.structure(source_name(binary_.name(type.result)), std::move(members));
+    }
+    default: refuse(type);
+  }
+}
+
+Scalar TypeTable::stored_scalar(Id type) const {
+  const Instruction& definition = binary_[type];
+  switch (definition.op) {
+    case SpvOpTypeVector: return stored_scalar(definition[0]);
+    case SpvOpTypeBool: return Scalar::Bool;
+    case SpvOpTypeInt:
+      if (definition[0] == 64) return definition[1] != 0 ? Scalar::I64 : Scalar::U64;
+      if (definition[0] == 32) return definition[1] != 0 ? Scalar::I32 : Scalar::U32;
+      return definition[0] == 16 ? Scalar::U16 : Scalar::U8;
+    case SpvOpTypeFloat:
+      if (definition[0] == 32) return Scalar::F32;
+      if (definition[0] == 16) return definition.operands.size() > 1 ? Scalar::BF16 : Scalar::F16;
+      fail("{}-bit floats{} are not supported; use float", definition[0], definition[0] == 64 ? " (double)" : "");
+    default: refuse(definition);
+  }
+}
+
+uint32_t TypeTable::narrow_width(Id type) const {
+  const Instruction& definition = binary_[type];
+  if (definition.op == SpvOpTypeVector) return narrow_width(definition[0]);
+  return definition.op == SpvOpTypeInt && definition[0] < 32 ? definition[0] : 0;
+}
+
+bool TypeTable::is_composite(Id type) const {
+  const SpvOp op = binary_[type].op;
+  return op == SpvOpTypeVector || op == SpvOpTypeArray || op == SpvOpTypeStruct;
+}
+
+uint32_t TypeTable::part_count(Id type) const {
+  const Instruction& definition = binary_[type];
+  if (definition.op == SpvOpTypeStruct) return static_cast<uint32_t>(definition.operands.size());
+  if (definition.op == SpvOpTypeVector) {
+    if (definition[1] > 4) fail("vectors of {} components are not supported; the most is 4", definition[1]);
+    return definition[1];
+  }
+  if (definition.op != SpvOpTypeArray) refuse(definition);
+  const auto length = binary_.constant(definition[1]);
+  if (!length) fail("an array length that is computed from specialisation constants is not supported");
+  if (*length == 0 || *length > kLargestType) fail("an array has {} elements; the limit is {}", *length, kLargestType);
+  return static_cast<uint32_t>(*length);
+}
+
+Id TypeTable::part(Id type, uint32_t index) const {
+  const Instruction& definition = binary_[type];
+  if (!is_composite(type) && definition.op != SpvOpTypeRuntimeArray) refuse(definition);
+  return definition[definition.op == SpvOpTypeStruct ? index : 0];
+}
+
+uint32_t TypeTable::stride(Id array_or_vector) const {
+  if (binary_[array_or_vector].op == SpvOpTypeVector) return bytes_of(stored_scalar(array_or_vector));
+  return binary_.decoration(array_or_vector, SpvDecorationArrayStride).value_or(0);
+}
+
+uint64_t TypeTable::offset(Id type, uint32_t index) const {
+  if (binary_[type].op != SpvOpTypeStruct) return uint64_t{stride(type)} * index;
+  return binary_.decoration(type, SpvDecorationOffset, index).value_or(0);
+}
+
+bool TypeTable::has_natural_layout(Id type) {
+  const Instruction& definition = binary_[type];
+  if (definition.op == SpvOpTypeArray || definition.op == SpvOpTypeRuntimeArray) {
+    return stride(type) == types_.stride_of((*this)[definition[0]]) && has_natural_layout(definition[0]);
+  }
+  if (definition.op != SpvOpTypeStruct) return narrow_width(type) == 0;
+  for (uint32_t index = 0; index < definition.operands.size(); ++index) {
+    if (offset(type, index) != types_.offset_of((*this)[type], index)) return false;
+    if (!has_natural_layout(definition[index])) return false;
+  }
+  return true;
+}
+
+bool TypeTable::is_wrapper(Id type) const {
+  return binary_[type].operands.size() == 1 && binary_.name(type).starts_with("_Array_");
+}
+
+std::string TypeTable::member_name(Id type, uint32_t index) const {
+  const std::string name = binary_.name(type, index);
+  return name.empty() ? fmt::format("member{}", index) : name;
+}
+
+}  // namespace spate::spirv_frontend

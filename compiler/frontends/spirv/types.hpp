@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <unordered_map>
+
+#include "spate/compiler/frontends/spirv/binary.hpp"
+#include "spate/compiler/ir/type.hpp"
+
+namespace spate::spirv_frontend {
+
+/// SPIR-V's types as the IR's, and their layout in buffers. Throws an Error that names a type which the IR lacks.
+class TypeTable {
+ public:
+  TypeTable(const Binary& binary, ir::Types& types) : binary_(binary), types_(types) {}
+
+  /// The type of a value. Integers of 8 and 16 bits are held in a u32, extended with zeros.
+  ir::TypeId operator[](Id type);
+  /// What memory holds of a scalar or of a vector's component: U8 and U16 too.
+  Scalar stored_scalar(Id type) const;
+  /// The width in bits of a narrow integer or a vector of them; 0 for any other type.
+  uint32_t narrow_width(Id type) const;
+
+  bool is_composite(Id type) const;
+  /// Of a vector, a sized array or a struct.
+  uint32_t part_count(Id type) const;
+  Id part(Id type, uint32_t index) const;
+  /// In bytes, as the decorations say.
+  uint32_t stride(Id array_or_vector) const;
+  uint64_t offset(Id type, uint32_t index) const;
+  /// Whether the decorations give the layout that the IR gives.
+  bool has_natural_layout(Id type);
+
+  /// Whether it is the struct in which Slang wraps an array.
+  bool is_wrapper(Id type) const;
+  std::string member_name(Id type, uint32_t index) const;
+
+ private:
+  ir::TypeId translate(const Instruction& type);
+
+  const Binary& binary_;
+  ir::Types& types_;
+  std::unordered_map<Id, ir::TypeId> known_;
+  uint32_t depth_ = 0;
+};
+
+}  // namespace spate::spirv_frontend

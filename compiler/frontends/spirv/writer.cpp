@@ -1,0 +1,76 @@
+#include "spate/compiler/frontends/spirv/writer.hpp"
+
+#include <algorithm>
+
+#include "spate/compiler/base/fail.hpp"
+#include "spate/compiler/ir/validate.hpp"
+
+namespace spate::spirv_frontend {
+
+using ir::Op;
+using ir::ValueId;
+
+/// Leaves room for the blocks that passes add.
+constexpr uint32_t kDeepest = ir::kDeepestNesting - 20;
+
+Writer::Writer(ir::Module& target, ir::FunctionId function)
+    : Builder(target, target[function].body), body_(target[function].body), prologue_(add_block()) {}
+
+ir::BlockId Writer::nest(const Fill& fill) {
+  if (++depth_ > kDeepest) fail("control flow nests more than {} deep", kDeepest);
+  const ir::BlockId inner = add_block();
+  const Span outer = span;
+  if (fill) within(inner, fill);
+  span = outer;
+  closed_.insert(inner);
+  for (const ValueId value : module[inner].values) out_of_reach_[value] = inner;
+  --depth_;
+  return inner;
+}
+
+void Writer::add_if(ValueId condition, const Fill& then, const Fill& otherwise) {
+  append({.op = Op::If, .type = module.types.none(), .operands = {condition}, .blocks = {nest(then), nest(otherwise)}});
+}
+
+void Writer::add_loop(const Fill& body, const Fill& step, bool unroll) {
+  append(
+      {.op = Op::Loop, .type = module.types.none(), .blocks = {nest(body), nest(step)}, .immediate = unroll ? 1U : 0U});
+}
+
+ValueId Writer::declare(std::string name, ir::TypeId type, const std::function<ValueId()>& initial) {
+  ValueId declared;
+  within(prologue_, [&] { declared = variable(std::move(name), type, initial ? initial() : ValueId{}); });
+  return declared;
+}
+
+ValueId Writer::reach(ValueId value) {
+  const auto defined = out_of_reach_.find(value);
+  if (defined == out_of_reach_.end()) return value;
+  const ir::Value& definition = module[value];
+  if (definition.op == Op::Load && module.type_of(definition.operands[0]).space == ir::Space::Uniform) {
+    return load(definition.operands[0]);
+  }
+  ValueId& home = homes_[value];
+  if (!home) {
+    home = declare(definition.name, definition.type);
+    const ValueId copy = module.values.add(
+        {.op = Op::Store, .type = module.types.none(), .operands = {home, value}, .span = definition.span});
+    std::vector<ValueId>& values = module[defined->second].values;
+    values.insert(std::ranges::find(values, value) + 1, copy);
+  }
+  return load(home);
+}
+
+ValueId Writer::part(ValueId whole, uint32_t index) {
+  const ir::Value& made = module[whole];
+  if (made.op == Op::Construct && index < made.operands.size()) return made.operands[index];
+  return extract(reach(whole), index);
+}
+
+void Writer::finish() {
+  std::vector<ValueId>& values = module[body_].values;
+  values.insert_range(values.begin(), module[prologue_].values);
+  module[prologue_].values.clear();
+}
+
+}  // namespace spate::spirv_frontend
