@@ -1,0 +1,4 @@
+find_package(httplib CONFIG REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+
+spate_test(LIBRARIES spate::hub_store spate::hub_formats httplib::httplib OpenSSL::Crypto)

@@ -1,0 +1,1 @@
+spate_test(LIBRARIES spate::hub_text spate::hub_formats)
