@@ -59,16 +59,28 @@ STATEMENTS = [
     "{% raw %}\n{{ x }} {% if %}\n  {% endraw %}\nz {%- raw -%} y {%- endraw -%} !",
     "{% for i in range(4) %}{% if i == 0 %}a{% elif i == 1 %}b{% elif i == 2 %}c{% else %}d{% endif %}{% endfor %}",
     "{% for x in n %}{{ loop.index, loop.index0, loop.revindex, loop.revindex0, loop.first, loop.last }}{% endfor %}",
-    "{% for x in n if x > 1 %}{{ loop.length }}{{ loop.previtem }}{{ loop.nextitem }}{{ loop.cycle(8, 9) }}{% endfor %}",
+    (
+        "{% for x in n if x > 1 %}{{ loop.length }}{{ loop.previtem }}"
+        "{{ loop.nextitem }}{{ loop.cycle(8, 9) }}{% endfor %}"
+    ),
     "{% for x in missing %}a{% else %}b{% endfor %}{% for c in 'hé' %}{{ c }}.{% endfor %}{{ c }}",
-    "{% for k, v in people[1].items() %}{{ k }}={{ v }}{% endfor %}{% for a, (b, c) in [(1, 'xy')] %}{{ c }}{% endfor %}",
+    (
+        "{% for k, v in people[1].items() %}{{ k }}={{ v }}{% endfor %}"
+        "{% for a, (b, c) in [(1, 'xy')] %}{{ c }}{% endfor %}"
+    ),
     "{% for x in range(9) %}{% if x == 1 %}{% continue %}{% elif x == 3 %}{% break %}{% endif %}{{ x }}{% endfor %}",
     "{% for x in n %}{% for y in n %}{{ loop.index }}{% endfor %}{{ loop.index }}{% endfor %}",
-    "{% set t = 0 %}{% for x in n %}{% set t = t + x %}{{ t }}{% endfor %}{{ t }}{% if 1 %}{% set t = 5 %}{% endif %}{{ t }}",
+    (
+        "{% set t = 0 %}{% for x in n %}{% set t = t + x %}{{ t }}{% endfor %}"
+        "{{ t }}{% if 1 %}{% set t = 5 %}{% endif %}{{ t }}"
+    ),
     "{% set ns = namespace(t=0) %}{% for x in n %}{% set ns.t = ns.t + x %}{% endfor %}{{ ns.t }}{{ ns.u }}",
     "{% set a, b = 1, 2 %}{% set c | upper %} x{{ a }} {% endset %}{{ c }}{% filter trim %} {{ b }} {% endfilter %}",
     "{% macro f(a, b=a + 1) %}{{ a }}{{ b }}{{ n }}{% endmacro %}{{ f(1) }}{{ f(1, 5) }}{{ f(b=2, a=3) | length }}",
-    "{% macro f(k) %}{{ k }}{% if k %}{{ f(k - 1) }}{% endif %}{{ x }}{% endmacro %}{% for x in n %}{{ f(x) }}{% endfor %}",
+    (
+        "{% macro f(k) %}{{ k }}{% if k %}{{ f(k - 1) }}{% endif %}"
+        "{{ x }}{% endmacro %}{% for x in n %}{{ f(x) }}{% endfor %}"
+    ),
     "{% generation %}a{% endgeneration %}",
     "{% macro f() %}{% endmacro %}{{ f(1) }}",
     "{% set a, b = n %}",
