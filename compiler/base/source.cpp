@@ -19,8 +19,8 @@ SourceFile::SourceFile(std::string path, std::string text)
 
 std::string_view SourceFile::line(uint32_t number) const {
   if (number == 0 || number > line_starts_.size()) return {};
-  std::string_view rest = std::string_view(text_).substr(line_starts_[number - 1]);
-  rest = rest.substr(0, rest.find('\n'));
+  const size_t end = number < line_starts_.size() ? line_starts_[number] - 1 : text_.size();
+  std::string_view rest = std::string_view(text_).substr(0, end).substr(line_starts_[number - 1]);
   if (rest.ends_with('\r')) rest.remove_suffix(1);
   return rest;
 }

@@ -83,7 +83,7 @@ void check_bounds(Context& context, const Operand& whole, const Operand& index, 
 Place spill(Context& context, const Operand& array) {
   const syntax::Word name{"table", array.span};
   const auto* constant = array.item.as<Aggregate>();
-  if (constant == nullptr || constant->parts == nullptr || context.site.mode != Mode::Code) {
+  if (constant == nullptr || constant->parts == nullptr || context.in_constant()) {
     return make_variable(context, name, array, false);
   }
   ir::ValueId& table = context.tables[{context.site.function, constant->parts}];
@@ -99,7 +99,7 @@ Place spill(Context& context, const Operand& array) {
 Item read(Context& context, const Operand& operand) {
   const auto* resource = operand.item.as<Resource>();
   if (resource != nullptr && resource->space == ir::Space::Uniform) {
-    if (resource->name.empty() && context.site.mode == Mode::Constant) return operand.item;
+    if (resource->name.empty() && context.in_constant()) return operand.item;
     return read(context, {place_of(context, operand), operand.span});
   }
   const auto* place = operand.item.as<Place>();

@@ -124,7 +124,7 @@ Item length(const Call& call) {
 
 /// The kernel's size and mode come from its fields, so no field may depend on them.
 const ir::Module& described_kernel(const Call& call) {
-  if (call.context.site.mode != Mode::Constant) return call.context.module;
+  if (!call.context.in_constant()) return call.context.module;
   call.context.fault(call.span, fmt::format("`{}` is known only in the kernel's code", call.name),
                      "in a field, read the other fields through `self`");
 }

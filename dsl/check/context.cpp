@@ -26,7 +26,7 @@ std::string_view describe_resource(const Resource& resource) {
 }  // namespace
 
 ir::Builder& Context::code(const Span& span) {
-  if (site.mode == Mode::Constant) {
+  if (in_constant()) {
     fault(span, "this is not known at compile time",
           "a field or a top-level `let` holds a constant; compute run-time values in a function");
   }

@@ -17,16 +17,8 @@ struct Abandoned {};
 /// Thrown to leave the whole kernel, once a limit is reported.
 struct Exhausted {};
 
-/// What code may do where it stands.
-enum class Mode : uint8_t {
-  Constant,  ///< A field or a top-level `let`: nothing may be left to run.
-  Grid,      ///< Arithmetic on uniforms, with no branch.
-  Code,
-};
-
-/// The IR function being built.
+/// The IR function being built. In a field or a top-level `let` there is none, and nothing may be left to run.
 struct Site {
-  Mode mode = Mode::Constant;
   ir::FunctionId function;
   ir::BlockId prologue;  ///< What goes before the function's first statement.
 };
@@ -53,6 +45,7 @@ class Context {
   /// The calls and unrolled turns that led here, outermost first.
   std::vector<Note> trail;
 
+  bool in_constant() const { return !site.function; }
   /// The builder, for instructions that come from `span`. An error where only constants may stand.
   ir::Builder& code(const Span& span);
   /// Moves the instructions of one block to the end of the current one.

@@ -247,8 +247,8 @@ Item expect_unsigned(Context& context, const Operand& operand, std::string_view 
 
 Item apply(Context& context, const Span& span, Op op, std::span<const Operand> operands, Shape result) {
   // Exact mode promises the bits of its own implementation, which only runs on the device.
-  const bool must_run = ir::info(op).is(ir::kApproximate) && context.module.float_mode == FloatMode::Exact &&
-                        context.site.mode == Mode::Code;
+  const bool must_run =
+      ir::info(op).is(ir::kApproximate) && context.module.float_mode == FloatMode::Exact && !context.in_constant();
   const auto is_constant = [](const Operand& operand) { return operand.item.is<ir::Literal>(); };
   if (ir::can_evaluate(op) && !must_run && std::ranges::all_of(operands, is_constant)) {
     std::vector<ir::Literal> constants;

@@ -31,8 +31,7 @@ bool Evaluator::may_run_anyway(ir::BlockId block) const {
     return value.op != Op::Element && (ir::info(value.op).traits & (ir::kReads | ir::kWrites | ir::kTogether)) == 0;
   };
   const std::vector<ir::ValueId>& values = module[block].values;
-  return context_.site.mode == Mode::Grid ||
-         (values.size() <= kMostInstructions && std::ranges::all_of(values, is_harmless));
+  return values.size() <= kMostInstructions && std::ranges::all_of(values, is_harmless);
 }
 
 Evaluator::Arm Evaluator::arm(const Span& span, const std::function<Operand()>& fill) {
@@ -104,7 +103,7 @@ Item Evaluator::choose(const syntax::If& choice, const Span& span, Use use) {
     flag.item = condition(*choice.condition);
   } catch (const Abandoned&) {
     // The arms are still worth checking.
-    if (context_.site.mode != Mode::Code) throw;
+    if (context_.in_constant()) throw;
     flag.item = Runtime{context_.builder.boolean(true)};
   }
   const auto side = [&](bool taken) -> Operand {

@@ -111,7 +111,8 @@ Item Evaluator::call_function(Function callee, std::vector<Operand> arguments, c
   std::string key = caller;
   for (size_t at = 0; at < arguments.size(); ++at) {
     const Item& item = arguments[at].item;
-    if (item.is<Function>()) append_identity(caller, item);
+    const bool is_value = item.is_abstract() || context_.type_of(item);
+    append_identity(caller, is_value ? type_alone(context_, arguments[at]) : item);
     key += baked[at] ? '=' : ':';
     append_identity(key, baked[at] ? item : context_.type_of(item));
   }
@@ -119,12 +120,12 @@ Item Evaluator::call_function(Function callee, std::vector<Operand> arguments, c
     context_.fault(use.span, fmt::format("`{}` calls itself, and a kernel has no recursion", use.text), "write a loop");
   }
 
-  auto known = context_.site.mode == Mode::Code ? instances_.find(key) : instances_.end();
+  auto known = context_.in_constant() ? instances_.end() : instances_.find(key);
   if (known == instances_.end()) {
     limit_calls(active_calls_.size(), use.span);
     const Membership active(active_calls_, std::move(caller));
     const Trail step(context_, {use.span, describe_call(use, arguments)});
-    if (context_.site.mode != Mode::Code) return inline_call(callee, arguments);
+    if (context_.in_constant()) return inline_call(callee, arguments);
     known = instances_.emplace(std::move(key), instantiate(callee, arguments, baked)).first;
   }
   const Instance instance = known->second;
@@ -165,7 +166,7 @@ Evaluator::Instance Evaluator::instantiate(const Function& callee, std::span<con
   const ir::BlockId statements = code.add_block();
   const Restore in_scope(scope_, callee.scope);
   const Restore in_frame(frame_, Frame{});
-  const Restore in_function(context_.site, {Mode::Code, id, module[id].body});
+  const Restore in_function(context_.site, {id, module[id].body});
   const Restore in_block(code.block, statements);
 
   const uint32_t faults = context_.faults();
@@ -229,6 +230,30 @@ ir::FunctionId Evaluator::lower_entry(const Function& main) {
   append_identity(identity, main);
   const Membership active(active_calls_, std::move(identity));
   return instantiate(main, {}, {}, true).function;
+}
+
+ir::FunctionId Evaluator::lower_grid(const Grid& grid) {
+  ir::Module& module = context_.module;
+  ir::Builder& code = context_.builder;
+  const ir::TypeId groups = module.types.vector(Scalar::U32, 3);
+  code.span = grid.call->span;
+  const ir::FunctionId id = code.add_function("grid", {}, groups);
+  const ir::BlockId statements = code.add_block();
+  const Restore in_scope(scope_, grid.scope);
+  const Restore in_function(context_.site, {id, module[id].body});
+  const Restore in_block(code.block, statements);
+
+  std::vector<ir::ValueId> sizes;
+  for (const syntax::Expression* size : grid.call->as<syntax::Call>()->arguments) {
+    const Operand given = value(*size);
+    if (given.item.integer()) expect_count(context_, given, "a grid's size", 0, UINT32_MAX);
+    sizes.push_back(materialize(context_, {expect_unsigned(context_, given, "a grid's size"), size->span}));
+  }
+  sizes.resize(3, code.u32(1));
+  code.block = module[id].body;
+  context_.splice(statements);
+  context_.code(grid.call->span).jump(ir::Op::Return, code.construct(groups, std::move(sizes)));
+  return id;
 }
 
 }  // namespace spate::dsl

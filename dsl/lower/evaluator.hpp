@@ -181,7 +181,7 @@ class Evaluator {
   std::map<std::pair<const Object*, std::string_view>, Memo> fields_;
   std::map<const Definition*, Memo> definitions_;
   std::unordered_map<std::string, Instance> instances_;
-  /// The calls in progress, each as its function and the functions that it was given.
+  /// The calls in progress, each as its function and its arguments' types. To meet one again is recursion.
   std::set<std::string> active_calls_;
 };
 

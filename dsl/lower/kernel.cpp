@@ -208,7 +208,8 @@ std::optional<ir::Module> KernelCompiler::compile(const std::optional<std::strin
 
 std::vector<Diagnostic> KernelCompiler::take_diagnostics() {
   std::vector<Diagnostic> found = context_.take_diagnostics();
-  if (!found.empty() && (rejected_ ? *rejected_ : !is_wanted())) found.clear();
+  if (!rejected_ && context_.faults() > 0) rejected_ = !is_wanted();
+  if (rejected_ == true) found.clear();
   return found;
 }
 

@@ -21,7 +21,7 @@ class KernelCompiler {
  public:
   KernelCompiler(const Program& program, const KernelSource& source, const Options& options);
 
-  /// Evaluates the object. Gives one entry for each kernel that it stands for, which is none if it declares no dtype.
+  /// The dtype, if declared, of each kernel that the source stands for. Empty when it is faulty or no kernel.
   std::vector<std::optional<std::string>> find_dtypes();
   /// None when the kernel is faulty or not wanted.
   std::optional<ir::Module> compile(const std::optional<std::string>& dtype, bool has_siblings);

@@ -23,8 +23,8 @@ void run_once(ir::Builder& code, ir::BlockId block) {
 }  // namespace
 
 void Evaluator::repeat(const Span& span, const std::function<void()>& body, const std::function<void()>& step) {
-  if (context_.site.mode != Mode::Code) {
-    context_.fault(span, "a constant or a grid can't be computed with a loop", "`unroll for` runs at compile time");
+  if (context_.in_constant()) {
+    context_.fault(span, "a constant can't be computed with a loop", "`unroll for` runs at compile time");
   }
   Loop loop;
   {
@@ -51,7 +51,7 @@ void Evaluator::run(const syntax::While& written, const Span& span) {
     const auto check = [&] { return Operand{condition(*written.condition), written.condition->span}; };
     if (written.condition != nullptr) test = arm(span, check);
   } catch (const Abandoned&) {
-    if (context_.site.mode != Mode::Code) throw;
+    if (context_.in_constant()) throw;
   }
   if (test.value.item.truth() == false || !test.falls_through) {
     context_.splice(test.block);
@@ -78,7 +78,7 @@ void Evaluator::run(const syntax::For& written, const Span& span) {
       return {item, given.span};
     } catch (const Abandoned&) {
       // The body is still worth checking, unless it may need a constant counter.
-      if (context_.site.mode != Mode::Code || written.unrolled) throw;
+      if (context_.in_constant() || written.unrolled) throw;
       return {literal_from(0, Scalar::U32), expression.span};
     }
   };
@@ -93,7 +93,7 @@ void Evaluator::run(const syntax::For& written, const Span& span) {
 
   ir::Builder& code = context_.builder;
   ir::ValueId counter;
-  if (context_.site.mode == Mode::Code) {
+  if (!context_.in_constant()) {
     const ir::ValueId first = materialize(context_, begin);
     counter = context_.code(written.name.span).variable(std::string(written.name.text), code.module[first].type, first);
   }

@@ -49,7 +49,7 @@ Item Evaluator::statement(const syntax::Statement& written, Use use) {
     return Nothing{};
   } catch (const Abandoned&) {
     // A constant has nothing more to check, and without this statement its value would be wrong.
-    if (context_.site.mode != Mode::Code) throw;
+    if (context_.in_constant()) throw;
     if (const auto* let = std::get_if<syntax::Let>(&written.node)) bind(let->name, std::nullopt);
     if (std::holds_alternative<syntax::Jump>(written.node) && frame_.branches == 0) frame_.reachable = false;
     return Nothing{};
@@ -61,8 +61,8 @@ void Evaluator::run(const syntax::Let& let, const Span& span) {
   Operand initial = let.value != nullptr ? value(*let.value) : Operand{zero_of(context_, declared), span};
   if (declared) initial.item = expect(context_, initial, declared, fmt::format("`{}`", let.name.text));
   if (declared && initial.item.is<Runtime>()) initial.item = Runtime{initial.item.as<Runtime>()->id};
-  if (let.is_mutable && context_.site.mode != Mode::Code) {
-    context_.fault(span, "a constant or a grid can't be computed with a `var`", "use `let`, `if` and `return`");
+  if (let.is_mutable && context_.in_constant()) {
+    context_.fault(span, "a constant can't be computed with a `var`", "use `let`, `if` and `return`");
   }
   bind(let.name, let.is_mutable ? make_variable(context_, let.name, initial, true) : held(let.name, initial));
 }
@@ -123,12 +123,9 @@ void Evaluator::leave_function(const Operand& result, const Span& span) {
   }
 
   const bool is_sole = frame_.branches == 0 && !frame_.may_have_jumped;
-  if (is_sole && (item.is_known() || context_.site.mode != Mode::Code)) {
+  if (is_sole && item.is_known()) {
     frame_.sole_result = settle(item);
   } else {
-    if (context_.site.mode != Mode::Code) {
-      context_.fault(span, "a grid can't return early on a uniform", "use `select(condition, if_true, if_false)`");
-    }
     const ir::ValueId id = gives_value ? materialize(context_, {item, result.span}) : ir::ValueId{};
     context_.code(span).jump(ir::Op::Return, id);
     frame_.may_have_jumped = true;
