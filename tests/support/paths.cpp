@@ -14,7 +14,7 @@ fs::path source_path(std::string_view relative) {
 }
 
 std::optional<fs::path> shared_path(std::string_view relative) {
-  const fs::path path = fs::path(environment("SPATE_SHARED_DIR").value_or(source_path("../shared"))) / relative;
+  fs::path path = fs::path(environment("SPATE_SHARED_DIR").value_or(source_path("../shared"))) / relative;
   if (!fs::exists(path)) return std::nullopt;
   return path;
 }
