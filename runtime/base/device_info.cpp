@@ -9,6 +9,7 @@ std::string_view name_of(Backend backend) {
     case Backend::Cuda: return "cuda";
     case Backend::Vulkan: return "vulkan";
     case Backend::WebGpu: return "webgpu";
+    case Backend::Cpu: return "cpu";
   }
   bug("there is no back end {}", static_cast<int>(backend));
 }
@@ -25,6 +26,7 @@ std::optional<Target> target_of(Backend backend) {
     case Backend::Cuda: return Target::Cuda;
     case Backend::Vulkan: return Target::Spirv;
     case Backend::WebGpu: return Target::Wgsl;
+    case Backend::Cpu: break;
   }
   return std::nullopt;
 }

@@ -10,11 +10,11 @@
 
 namespace spate {
 
-/// In order of preference.
-enum class Backend : uint8_t { Cuda, Vulkan, WebGpu };
-inline constexpr std::array kBackends{Backend::Cuda, Backend::Vulkan, Backend::WebGpu};
+/// In order of preference. Cpu is the interpreter that checks kernels, and is used only when it is asked for.
+enum class Backend : uint8_t { Cuda, Vulkan, WebGpu, Cpu };
+inline constexpr std::array kBackends{Backend::Cuda, Backend::Vulkan, Backend::WebGpu, Backend::Cpu};
 
-/// "cuda", "vulkan", "webgpu".
+/// "cuda", "vulkan", "webgpu", "cpu".
 std::string_view name_of(Backend backend);
 std::optional<Backend> backend_named(std::string_view name);
 /// The code that a back end runs; none when it interprets the IR.

@@ -1,7 +1,9 @@
 #include "spate/runtime/core/device.hpp"
 
 #include <array>
+#include <bit>
 #include <cstdio>
+#include <map>
 #include <mutex>
 
 #include "spate/compiler/base/fail.hpp"
@@ -37,6 +39,14 @@ class OpenDevices {
       fmt::print(stderr, "note: no GPU driver found; using the software Vulkan driver, {}\n",
                  state->device().info().name);
     }
+    return state->device();
+  }
+
+  Device& interpreter(uint32_t subgroup_size) {
+    if (subgroup_size == backends::kUsualSubgroupSize) return get(Backend::Cpu);
+    const std::scoped_lock lock(mutex_);
+    std::unique_ptr<DeviceState>& state = other_interpreters_[subgroup_size];
+    if (!state) state = std::make_unique<DeviceState>(backends::open_interpreter(subgroup_size));
     return state->device();
   }
 
@@ -86,12 +96,20 @@ class OpenDevices {
 
   std::mutex mutex_;
   std::array<Slot, kBackends.size()> slots_;
+  std::map<uint32_t, std::unique_ptr<DeviceState>> other_interpreters_;
   bool told_of_software_ = false;
 };
 
 }  // namespace
 
 Device& Device::shared(std::optional<Backend> backend) { return OpenDevices::instance().get(backend); }
+
+Device& Device::interpreter(uint32_t subgroup_size) {
+  if (!std::has_single_bit(subgroup_size) || subgroup_size < 4 || subgroup_size > 128) {
+    fail("a subgroup size of {} isn't a power of two from 4 to 128", subgroup_size);
+  }
+  return OpenDevices::instance().interpreter(subgroup_size);
+}
 
 std::vector<DeviceListing> Device::list() {
   std::vector<DeviceListing> listings;

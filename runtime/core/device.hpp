@@ -33,6 +33,9 @@ class Device {
   /// The process's one device of a back end, opened on first use; with no back end, the best one present.
   /// Throws an Error that says why there is none.
   static Device& shared(std::optional<Backend> backend = std::nullopt);
+  /// The `cpu` back end with subgroups of that size, a power of two from 4 to 128. A kernel's fault is thrown, as a
+  /// SourceError, from Recording::submit.
+  static Device& interpreter(uint32_t subgroup_size);
   static std::vector<DeviceListing> list();
 
   Device(const Device&) = delete;

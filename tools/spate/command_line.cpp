@@ -47,6 +47,13 @@ Target parse_target(const std::string& name) {
   misuse("there is no target {:?}; the targets are spirv, wgsl and cuda", name);
 }
 
+uint32_t parse_subgroup_size(const std::string& text) {
+  for (uint32_t size = 4; size <= 128; size *= 2) {
+    if (text == std::to_string(size)) return size;
+  }
+  misuse("--subgroup-size must be a power of two from 4 to 128, not {:?}", text);
+}
+
 Groups parse_groups(const std::string& text) {
   const std::vector<std::string> sizes = split_at_commas(text);
   Groups groups{1, 1, 1};
@@ -160,6 +167,8 @@ void add_run_options(CLI::App& app, RunCommand& command) {
       ->type_name("NAME=VALUE");
   add_value(app, {"--backend", "NAME", "One that `spate devices` lists; the best one present by default"},
             [&](const std::string& name) { command.backend = name; });
+  add_value(app, {"--subgroup-size", "N", "For the cpu back end, which it implies; 32 by default"},
+            [&](const std::string& text) { command.subgroup_size = parse_subgroup_size(text); });
   add_value(app, {"--groups", "X[,Y[,Z]]", "How many workgroups; by default the declared grid, or else 1"},
             [&](const std::string& text) { command.groups = parse_groups(text); });
   add_values(app, {"--print", "NAME", "Print a buffer afterwards"},

@@ -53,6 +53,7 @@ struct RunCommand {
   std::string kernel;
   driver::Options options;
   std::optional<std::string> backend;
+  std::optional<uint32_t> subgroup_size;
   std::optional<Groups> groups;
   Assignments arguments;
   std::vector<std::string> prints;

@@ -2,6 +2,7 @@
 
 #include "commands.hpp"
 #include "console.hpp"
+#include "spate/compiler/base/diagnostics.hpp"
 #include "spate/compiler/base/fail.hpp"
 
 namespace spate::cli {
@@ -25,6 +26,8 @@ Exit run(int count, const char* const* words) {
   } catch (const UsageError& error) {
     print_message(fmt::format("error: {}\nSee `spate --help`.\n", error.what()));
     return Exit::Usage;
+  } catch (const SourceError& error) {
+    print_message(render(error.diagnostic()));
   } catch (const std::bad_alloc&) {
     print_message("error: out of memory\n");
   } catch (const std::exception& error) {

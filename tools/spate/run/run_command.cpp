@@ -23,6 +23,15 @@ std::optional<Backend> requested_backend(const RunCommand& command) {
   throw UsageError(fmt::format("there is no back end {:?}; there are {}", *command.backend, fmt::join(names, ", ")));
 }
 
+Device& requested_device(const RunCommand& command) {
+  const std::optional<Backend> backend = requested_backend(command);
+  if (!command.subgroup_size) return Device::shared(backend);
+  if (backend.value_or(Backend::Cpu) != Backend::Cpu) {
+    throw UsageError(fmt::format("--subgroup-size is for the cpu back end; {} has its own", name_of(*backend)));
+  }
+  return Device::interpreter(*command.subgroup_size);
+}
+
 void check_unambiguous(const std::string& name, const std::vector<std::string>& ids) {
   if (ids.size() > 1) fail("`{}` names {} kernels; give one's id: {}", name, ids.size(), fmt::join(ids, ", "));
 }
@@ -97,7 +106,7 @@ void report_results(const RunCommand& command, const Arguments& arguments, Devic
 }  // namespace
 
 Exit execute(const RunCommand& command) {
-  Device& device = Device::shared(requested_backend(command));
+  Device& device = requested_device(command);
   std::optional<CompiledKernel> compiled =
       is_package(command.input) ? kernel_from_package(command) : kernel_from_source(command, device.info().backend);
   if (!compiled) return Exit::Fault;
