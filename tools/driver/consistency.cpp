@@ -40,9 +40,9 @@ class ConflictFinder {
     const auto [same_id, is_new] = by_id_.try_emplace(info.id(), &kernel);
     if (!is_new) {
       return Diagnostic{.span = kernel.module->span,
-                        .message = fmt::format("duplicate kernel id {}", info.id()),
+                        .message = fmt::format("two kernels have the id {}", info.id()),
                         .help = "give one of the two another `variant`, `dtype`, `kernel_name` or `domain`",
-                        .notes = {{same_id->second->module->span, "the first kernel with this id is here"}}};
+                        .notes = {{same_id->second->module->span, "the first is here"}}};
     }
     const Emitted& first =
         *by_operation_.try_emplace({info.attributes.domain, info.attributes.kernel_name}, &kernel).first->second;

@@ -1,0 +1,5 @@
+if(TARGET spate)
+  find_package(nlohmann_json REQUIRED)
+  spate_test(LIBRARIES nlohmann_json::nlohmann_json DEPENDS spate)
+  target_compile_definitions(test_tools_spate PRIVATE SPATE_HAS_RUNTIME=$<BOOL:${SPATE_BUILD_RUNTIME}>)
+endif()
