@@ -104,6 +104,7 @@ Member member_for(const Parameter& first, const Variants& variants, const std::s
     value += ".value()";
   } else {
     type = "::spate::ArgumentValue";
+    value = fmt::format("static_cast<const {}&>({})", type, value);
     initial = fmt::format("::spate::uniform_value<{}>({{}})", cpp_value_type(first));
   }
   return {.declaration = used ? fmt::format("::spate::Required<{}> {};", type, identifier)
