@@ -1,0 +1,1 @@
+spate_test(LIBRARIES spate::runtime_registry spate::tests_harness)
