@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string_view>
+#include <type_traits>
 
 #include <cuda.h>
 
@@ -26,7 +27,7 @@ struct Api {
   /// Throws an Error when the call failed.
   void check(CUresult result, std::string_view call) const;
 
-#define SPATE_CUDA_DECLARE(name) decltype(&::name) name = nullptr;
+#define SPATE_CUDA_DECLARE(name) std::add_pointer_t<decltype(::name)> name = nullptr;
   SPATE_CUDA_FUNCTIONS(SPATE_CUDA_DECLARE)
 #undef SPATE_CUDA_DECLARE
   decltype(&::cuEventElapsedTime) elapsed_time = nullptr;

@@ -32,7 +32,7 @@ namespace spate::backends::webgpu {
 struct Api {
   explicit Api(const SharedLibrary& library);
 
-#define SPATE_WGPU_DECLARE(name) decltype(&::name) name = nullptr;
+#define SPATE_WGPU_DECLARE(name) std::add_pointer_t<decltype(::name)> name = nullptr;
   SPATE_WGPU_FUNCTIONS(SPATE_WGPU_DECLARE)
 #undef SPATE_WGPU_DECLARE
 };

@@ -42,8 +42,8 @@ TEST_P(Recordings, BarriersGoOnlyWhereThereIsAHazard) {
     const BufferOf<uint32_t> whole = upload(model);
     Recorder copies(device());
     Recorder kernels(device());
-    std::vector<BufferOf<uint32_t>> parts;
-    for (uint32_t i = 0; i < 4; ++i) parts.push_back(upload(counting(kPart, i * kPart)));
+    std::vector<BufferOf<uint32_t>> parts(4);
+    for (uint32_t i = 0; i < 4; ++i) parts[i] = upload(counting(kPart, i * kPart));
     for (const auto& [from, to] : test.steps) {
       copies.copy(whole.slice(uint64_t{from} * kPart, kPart), whole.slice(uint64_t{to} * kPart, kPart));
       add(kernels, parts[from], parts[to], 0);

@@ -143,6 +143,7 @@ TEST(Registry, ASubgroupSizeIsEmulatedOnlyWhereThatIsSound) {
   };
   DeviceInfo device = kGpu;
   device.features.add(Feature::Subgroups);
+  device.features.add(Feature::DeviceAddresses);
   EXPECT_EQ(misfit(shuffling("group_id().x == 0"), device), std::nullopt);
 
   const Kernel divergent = shuffling("self.y[local_index()] == 0");
