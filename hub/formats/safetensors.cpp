@@ -154,7 +154,7 @@ void Safetensors::add_file(const fs::path& path) {
     const auto offsets = numbers_of(description, "data_offsets", subject);
     if (offsets.size() != 2 || offsets[0] > offsets[1]) fail("{} has the invalid data_offsets {}", subject, offsets);
     const json& dtype = member(description, "dtype");
-    if (!dtype.is_string() || dtype == "") fail("{} has no dtype", subject);
+    if (!dtype.is_string() || dtype.get<std::string>().empty()) fail("{} has no dtype", subject);
 
     Entry entry{.tensor = {.name = name, .shape = numbers_of(description, "shape", subject)}};
     if (const auto scalar = scalar_of(dtype.get<std::string>())) {

@@ -103,7 +103,7 @@ std::string suggestion(const fs::path& path) {
 }  // namespace
 
 fs::path resolve_model(const std::string& model, const FetchOptions& options) {
-  const fs::path path(model);
+  fs::path path(model);
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
   if (fs::is_directory(status)) return path;

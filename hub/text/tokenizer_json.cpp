@@ -144,7 +144,8 @@ BytePairSpec read_model(const json& model) {
   }
   for (const std::string_view key : {"dropout", "continuing_subword_prefix", "end_of_word_suffix"}) {
     const json& value = member(model, key);
-    if (!value.is_null() && value != "" && value != 0) fail("BPE with {} {:.80} is not supported", key, value.dump());
+    const bool unused = value.is_string() ? value.get<std::string>().empty() : value.is_null() || value == 0;
+    if (!unused) fail("BPE with {} {:.80} is not supported", key, value.dump());
   }
   BytePairSpec result{.fuse_unknown = flag_of(model, "fuse_unk"),
                       .byte_fallback = flag_of(model, "byte_fallback"),

@@ -55,7 +55,10 @@ struct MockHub::Servers {
     const auto is_at = [&](const std::string& revision) {
       return request.path.starts_with("/owner/model/resolve/" + revision);
     };
-    if (hub.failures > 0 && hub.failures-- > 0) return refuse(503, "Busy");
+    if (hub.failures > 0) {
+      --hub.failures;
+      return refuse(503, "Busy");
+    }
     if (request.path.starts_with("/old/")) return response.set_redirect("/owner/" + request.path.substr(5), 307);
     if (!is_at("")) return refuse(401, "RepoNotFound");
     if (!hub.required_token.empty() && requests.back().authorization != "Bearer " + hub.required_token) {

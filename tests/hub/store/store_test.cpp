@@ -71,6 +71,7 @@ class Store : public testing::Test {
 
   std::string run_huggingface_hub() {
     std::vector<std::string> names;
+    names.reserve(server.files.size());
     for (const auto& [name, content] : server.files) names.push_back(name);
     return test::run_oracle("tests/hub/store/cache_oracle.py", names);
   }
