@@ -38,9 +38,10 @@ std::optional<Row> parse_row(std::string_view text) {
   return row;
 }
 
-/// What only says that an earlier error stopped the compilation, or that Slang enabled a feature by itself.
+/// What only says that an earlier error stopped the compilation, or concerns Vulkan's features and bindings, which
+/// Spate works out again.
 bool is_noise(const Row& row) {
-  return row.code == "E41012" || row.message == "compilation ceased" ||
+  return row.code == "E41012" || row.code == "E31106" || row.code == "E31107" || row.message == "compilation ceased" ||
          row.message == "import failed due to compilation error";
 }
 

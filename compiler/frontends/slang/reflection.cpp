@@ -174,8 +174,8 @@ void reflect(const Program& program, slang::IEntryPoint& entry, slang::ProgramLa
   for (unsigned index = 0; index < SPATE_SLANG(spReflection_GetParameterCount)(whole); ++index) {
     SlangReflectionVariableLayout* global = SPATE_SLANG(spReflection_GetParameterByIndex)(whole, index);
     const std::string name = name_of(global);
-    const std::optional<Span> span = find_declared(program, name);
-    add_parameter(flattener, global, {.name = name, .span = span.value_or(reflection.span), .keep = alone && span});
+    const Span span = find_declared(program, name).value_or(reflection.span);
+    add_parameter(flattener, global, {.name = name, .span = span, .keep = alone});
   }
   for (unsigned index = 0; index < SPATE_SLANG(spReflectionEntryPoint_getParameterCount)(point); ++index) {
     SlangReflectionVariableLayout* own = SPATE_SLANG(spReflectionEntryPoint_getParameterByIndex)(point, index);

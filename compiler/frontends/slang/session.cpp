@@ -13,8 +13,8 @@ namespace {
 Owned<slang::ISession> open_session(slang::IGlobalSession& global, Files& files, const Options& options) {
   using enum slang::CompilerOptionName;
   const std::array<slang::CompilerOptionEntry, 3> settings{{
-      // Lines and names, with no debugger's copies of the variables.
-      {DebugInformation, {.intValue0 = SLANG_DEBUG_INFO_LEVEL_MINIMAL}},
+      // For lines and names; the minimal level loses the names of some values.
+      {DebugInformation, {.intValue0 = SLANG_DEBUG_INFO_LEVEL_STANDARD}},
       // Keeps the source's shape, and needs no second library.
       {Optimization, {.intValue0 = SLANG_OPTIMIZATION_LEVEL_NONE}},
       {EnableMachineReadableDiagnostics, {.intValue0 = 1}},
@@ -130,7 +130,7 @@ class Compilation {
     }
     if (!step(span, generate)) return std::nullopt;
 
-    const spirv_frontend::Binary binary(bytes_of(code));
+    const spirv_frontend::Binary binary(bytes_of(code), spirv_frontend::Rules::Universal);
     const spirv_frontend::Origin origin{
         .sources = sources_,
         .span = span,

@@ -19,7 +19,10 @@ std::unique_ptr<T, void (*)(T*)> owned(T* pointer, void (*destroy)(T*)) {
   return {pointer, destroy};
 }
 
-auto make_context() { return owned(spvContextCreate(SPV_ENV_VULKAN_1_3), spvContextDestroy); }
+auto make_context(Rules rules) {
+  return owned(spvContextCreate(rules == Rules::Vulkan ? SPV_ENV_VULKAN_1_3 : SPV_ENV_UNIVERSAL_1_6),
+               spvContextDestroy);
+}
 
 std::vector<uint32_t> words_of(std::string_view bytes) {
   if (bytes.size() < kHeaderWords * 4 || bytes.size() % 4 != 0) {
@@ -36,16 +39,17 @@ std::vector<uint32_t> words_of(std::string_view bytes) {
   return words;
 }
 
-void validate(std::span<const uint32_t> words) {
+void validate(std::span<const uint32_t> words, Rules rules) {
   const auto options = owned(spvValidatorOptionsCreate(), spvValidatorOptionsDestroy);
   spvValidatorOptionsSetScalarBlockLayout(options.get(), true);
   spv_const_binary_t binary{words.data(), words.size()};
   spv_diagnostic found = nullptr;
-  const spv_result_t result = spvValidateWithOptions(make_context().get(), options.get(), &binary, &found);
+  const spv_result_t result = spvValidateWithOptions(make_context(rules).get(), options.get(), &binary, &found);
   const auto diagnostic = owned(found, spvDiagnosticDestroy);
   if (result == SPV_SUCCESS) return;
   const std::string_view cause = diagnostic ? diagnostic->error : "the validator gives no cause";
-  fail("this is not valid SPIR-V for Vulkan 1.3: {}", cause.substr(0, cause.find('\n')));
+  fail("the SPIR-V is not valid{}: {}", rules == Rules::Vulkan ? " for Vulkan 1.3" : "",
+       cause.substr(0, cause.find('\n')));
 }
 
 spv_result_t collect(void* list, const spv_parsed_instruction_t* parsed) {
@@ -68,8 +72,10 @@ std::string Instruction::text(size_t index) const {
   return std::string(bytes.substr(0, bytes.find('\0')));
 }
 
-Binary::Binary(std::string_view bytes) {
-  decode(words_of(bytes));
+Binary::Binary(std::string_view bytes, Rules rules) {
+  const std::vector<uint32_t> words = words_of(bytes);
+  validate(words, rules);
+  decode(words);
   Function* function = nullptr;
   BasicBlock* block = nullptr;
   Location location;
@@ -106,9 +112,8 @@ Binary::Binary(std::string_view bytes) {
 }
 
 void Binary::decode(std::span<const uint32_t> words) {
-  validate(words);
-  if (spvBinaryParse(make_context().get(), &instructions_, words.data(), words.size(), nullptr, collect, nullptr) !=
-      SPV_SUCCESS) {
+  if (spvBinaryParse(make_context(Rules::Universal).get(), &instructions_, words.data(), words.size(), nullptr, collect,
+                     nullptr) != SPV_SUCCESS) {
     bug("SPIRV-Tools can't parse a module that it has validated");
   }
   for (const Instruction& instruction : instructions_) {
@@ -119,18 +124,31 @@ void Binary::decode(std::span<const uint32_t> words) {
 bool Binary::read_debug(const Instruction& instruction, Location& location) {
   if (instruction.op == SpvOpLine) location = {instruction[0], instruction[1], instruction[2]};
   if (instruction.op == SpvOpLine || instruction.op == SpvOpNoLine || instruction.op == SpvOpNop) return true;
+  if (serves_debugger(instruction)) return true;
   if (instruction.op != SpvOpExtInst && instruction.op != SpvOpExtInstWithForwardRefsKHR) return false;
 
   const std::string set = (*this)[instruction[0]].text(0);
-  if (set == "NonSemantic.Shader.DebugInfo.100") {
+  if (set.starts_with("NonSemantic.Shader.DebugInfo.")) {
     const auto number = [&](size_t index) { return static_cast<uint32_t>(constant(instruction[index]).value_or(0)); };
     if (instruction[1] == NonSemanticShaderDebugInfo100DebugSource && instruction.operands.size() > 3) {
       source_texts[instruction[2]] = (*this)[instruction[3]].text(0);
     } else if (instruction[1] == NonSemanticShaderDebugInfo100DebugLine) {
       location = {(*this)[instruction[2]][2], number(3), number(5)};
+    } else if (instruction[1] == NonSemanticShaderDebugInfo100DebugValue && instruction.operands.size() == 5) {
+      const Instruction& value = (*this)[instruction[3]];
+      const bool reads_variable = value.op == SpvOpLoad && type_of(value[0])[0] == SpvStorageClassFunction;
+      if (!reads_variable) names_.try_emplace({value.result, kWhole}, (*this)[(*this)[instruction[2]][2]].text(0));
     }
   }
   return set.starts_with("NonSemantic.") && set != "NonSemantic.DebugPrintf";
+}
+
+/// Slang copies each value into a variable that only a debugger reads.
+bool Binary::serves_debugger(const Instruction& instruction) const {
+  const Instruction* root = &instruction;
+  while (root->op == SpvOpStore || root->op == SpvOpAccessChain) root = &(*this)[(*root)[0]];
+  return root->op == SpvOpVariable && (*root)[0] == SpvStorageClassFunction &&
+         name(root->result).starts_with("_dbgvar_");
 }
 
 void Binary::read_declaration(const Instruction& instruction) {

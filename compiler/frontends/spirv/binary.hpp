@@ -57,12 +57,17 @@ struct EntryPoint {
   std::vector<const Instruction*> modes;
 };
 
-/// A SPIR-V module that has passed SPIRV-Tools' validator for Vulkan, indexed by id. Debug instructions are folded
+enum class Rules : uint8_t {
+  Vulkan,
+  Universal,  ///< For Slang's output, which may have two blocks of push constants.
+};
+
+/// A SPIR-V module that has passed SPIRV-Tools' validator, indexed by id. Debug instructions are folded
 /// into names and locations.
 class Binary {
  public:
   /// Throws an Error when the bytes are not valid SPIR-V.
-  explicit Binary(std::string_view bytes);
+  Binary(std::string_view bytes, Rules rules);
   Binary(const Binary&) = delete;
   Binary& operator=(const Binary&) = delete;
 
@@ -89,6 +94,7 @@ class Binary {
  private:
   void decode(std::span<const uint32_t> words);
   bool read_debug(const Instruction& instruction, Location& location);
+  bool serves_debugger(const Instruction& instruction) const;
   void read_declaration(const Instruction& instruction);
 
   std::vector<Instruction> instructions_;

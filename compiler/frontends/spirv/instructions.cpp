@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <spirv/unified1/GLSL.std.450.h>
 
 #include "spate/compiler/base/fail.hpp"
@@ -10,10 +12,7 @@ using ir::Op;
 using ir::ValueId;
 
 /// Inlining can multiply a small source.
-constexpr size_t kMostInstructions = 500'000;
-
-/// Thrown at the use of a pointer whose own fault has been reported.
-struct Unusable {};
+constexpr size_t kMostInstructions = 200'000;
 
 /// The IR's one barrier orders all memory, so it serves for a fence next to it.
 bool is_beside_barrier(std::span<const Instruction* const> code, size_t at) {
@@ -47,10 +46,9 @@ void Translator::emit_code(Frame& frame, const BasicBlock& block) {
     } catch (const SourceError&) {
       throw;
     } catch (const Error& error) {
-      diagnostics_.error(span, error.what());
-      faulty_ = true;
-    } catch (const Unusable&) {
-      faulty_ = true;
+      const auto has_failed = [&](Id operand) { return failed_.contains(operand); };
+      if (std::ranges::none_of(instruction.operands, has_failed)) diagnostics_.error(span, error.what());
+      failed_.insert(instruction.result != 0 ? instruction.result : UINT32_MAX);
     }
   }
 }
@@ -146,7 +144,7 @@ ValueId Translator::value_of(Frame& frame, Id id) {
     case SpvOpUndef: return translate_composite(site_of(frame, definition));
     case SpvOpSpecConstantOp: fail("expressions of specialisation constants are not supported");
     default:
-      if (faulty_) return frame.writer.zero(type);  // Its fault has been reported; go on, to find others.
+      if (failed_.contains(id)) return frame.writer.zero(type);  // Its fault has been reported; go on, to find others.
       fail("the SPIR-V instruction {} is not supported", name_of(definition.op));
   }
 }
@@ -155,7 +153,6 @@ Place Translator::place_of(Frame& frame, Id id) {
   if (const auto known = frame.places.find(id); known != frame.places.end()) return known->second;
   const Instruction& definition = binary_[id];
   if (definition.op != SpvOpVariable || definition[0] == SpvStorageClassFunction) {
-    if (faulty_) throw Unusable{};
     fail("a pointer that comes from {} is not supported", name_of(definition.op));
   }
   Place place{.variable = id, .type = binary_[definition.type][1]};

@@ -79,17 +79,18 @@ void Interface::declare(const std::set<Id>& variables) {
 
 void Interface::add_fields(Id variable, Id type, const std::string& name, std::vector<uint32_t>& path) {
   const SpvOp kind = binary_[type].op;
-  try {
-    types_[type];
-  } catch (const Error& error) {
-    fail("in the uniforms of {:?}: {}", binary_.name(variable), error.what());
-  }
   if (kind != SpvOpTypeStruct && kind != SpvOpTypeArray) {
+    try {
+      types_[type];
+    } catch (const Error& error) {
+      fail("the uniform {:?}: {}", name, error.what());
+    }
     if (fields_.size() == kMostFields) fail("there are more than {} uniforms; put the data in a buffer", kMostFields);
     field_at_[{variable, path}] = fields_.size();
     fields_.push_back({.name = name, .type = type});
     return;
   }
+  if (path.size() == kDeepestType) fail("the uniform {:?} nests more than {} deep", name, kDeepestType);
   for (uint32_t index = 0; index < types_.part_count(type); ++index) {
     const std::string part = kind == SpvOpTypeArray ? std::to_string(index) : types_.member_name(type, index);
     path.push_back(index);

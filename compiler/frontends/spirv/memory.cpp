@@ -113,8 +113,16 @@ ValueId Memory::load(Writer& writer, const Place& place) {
     return load_parts(writer, at.key, address_of(writer, at), place.type);
   }
   if (resource_of(binary_, place.variable) == Resource::Uniforms) {
+    Id type = binary_.type_of(place.variable)[1];
     std::vector<uint32_t> path;
-    return part_at(writer, load_uniforms(writer, place.variable, binary_.type_of(place.variable)[1], path), place.path);
+    for (const ValueId step : place.path) {
+      const auto index = writer.module.constant_bits(step);
+      if (!index || binary_[type].op == SpvOpTypeVector || *index >= types_.part_count(type)) break;
+      path.push_back(static_cast<uint32_t>(*index));
+      type = types_.part(type, path.back());
+    }
+    const ValueId whole = load_uniforms(writer, place.variable, type, path);
+    return part_at(writer, whole, std::span(place.path).subspan(path.size()));
   }
   if (binary_[place.variable][0] == SpvStorageClassInput) {
     return part_at(writer, load_builtin(writer, place.variable), place.path);
@@ -132,14 +140,12 @@ void Memory::store(Writer& writer, const Place& place, ValueId value) {
     const uint64_t size = writer.module.types.size_of(types_[place.type]);
     const Access at = access(place, true);
     if (at.buffer.typed) {
-      const ValueId pointer = descend(writer, at.buffer.pointer, at.path.subspan(1));
-      return writer.store(pointer, writer.reach(value));
+      return writer.assign(descend(writer, at.buffer.pointer, at.path.subspan(1)), value);
     }
     if (size > kLargestCopy) fail("this stores {} bytes at once; the limit is {}", size, kLargestCopy);
     return store_parts(writer, at.key, address_of(writer, at), place.type, value);
   }
-  const ValueId pointer = pointer_to(writer, place);
-  writer.store(pointer, writer.reach(value));
+  writer.assign(pointer_to(writer, place), value);
   if (!place.local || !place.path.empty()) return;
   const std::string& name = writer.module[place.local].name;
   if (place.stored_once) {
@@ -207,7 +213,6 @@ void Memory::finish_survey(const ir::Module& module) {
   }
 }
 
-/// Loads every field; those that the code doesn't need are dropped later.
 ValueId Memory::load_uniforms(Writer& writer, Id variable, Id type, std::vector<uint32_t>& path) {
   if (binary_[type].op != SpvOpTypeStruct && binary_[type].op != SpvOpTypeArray) {
     const ValueId value = interface_.load_field(writer, variable, path);

@@ -13,7 +13,7 @@ std::vector<ir::ValidModule> compile(std::string_view bytes, const std::string& 
   const Span whole{.file = &sources->add(path, "")};
   std::optional<Binary> binary;
   try {
-    binary.emplace(bytes);
+    binary.emplace(bytes, Rules::Vulkan);
   } catch (const Error& error) {
     diagnostics.error(whole, error.what());
     return {};

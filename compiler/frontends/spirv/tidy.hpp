@@ -4,8 +4,9 @@
 
 namespace spate::spirv_frontend {
 
-/// Undoes what the detour through SPIR-V did to a function: drops the values and variables that nothing needs, and
-/// moves each variable from the top to where the source would declare it.
+/// Undoes what the detour through SPIR-V did to a function. It drops the values and variables that nothing needs, makes
+/// expressions again of `&&`, `||` and `?:` where both sides are harmless, and declares each variable where the source
+/// would, afresh for each loop that reuses it.
 void tidy(ir::Module& module, ir::FunctionId function);
 
 }  // namespace spate::spirv_frontend

@@ -74,7 +74,7 @@ ir::FunctionId Translator::function_for(Id id) {
     body.pop_back();
   }
   writer.finish();
-  tidy(module_, function);
+  if (failed_.empty()) tidy(module_, function);
   return functions_[id] = function;
 }
 

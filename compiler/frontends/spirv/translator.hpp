@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <unordered_map>
 #include <vector>
 
@@ -70,7 +71,7 @@ class Translator {
   std::unordered_map<Id, const SourceFile*> files_;
   std::unordered_map<Id, ir::ValueId> privates_;  ///< All their users are inlined into the entry point.
   size_t work_ = 0;
-  bool faulty_ = false;
+  std::set<Id> failed_;  ///< Results whose faults have been reported, so that their users report none.
 };
 
 }  // namespace spate::spirv_frontend

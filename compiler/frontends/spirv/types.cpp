@@ -8,7 +8,6 @@
 namespace spate::spirv_frontend {
 namespace {
 
-constexpr uint32_t kDeepestType = 32;
 constexpr uint64_t kLargestType = uint64_t{1} << 20U;
 
 [[noreturn]] void refuse(const Instruction& type) {
@@ -33,18 +32,17 @@ std::string source_name(std::string name) {
 
 }  // namespace
 
-ir::TypeId TypeTable::operator[](Id type) {
+ir::TypeId TypeTable::find(Id type, uint32_t depth) {
   if (const auto found = known_.find(type); found != known_.end()) return found->second;
-  if (++depth_ > kDeepestType) fail("a type nests more than {} deep", kDeepestType);
-  const ir::TypeId translated = translate(binary_[type]);
-  --depth_;
+  if (depth > kDeepestType) fail("a type nests more than {} deep", kDeepestType);
+  const ir::TypeId translated = translate(binary_[type], depth);
   if (is_composite(type) && types_.size_of(translated) > kLargestType) {
     fail("{} takes {} bytes; the limit is {}", types_.name(translated), types_.size_of(translated), kLargestType);
   }
   return known_[type] = translated;
 }
 
-ir::TypeId TypeTable::translate(const Instruction& type) {
+ir::TypeId TypeTable::translate(const Instruction& type, uint32_t depth) {
   switch (type.op) {
     case SpvOpTypeVoid: return types_.none();
     case SpvOpTypeBool:
@@ -53,13 +51,13 @@ ir::TypeId TypeTable::translate(const Instruction& type) {
     case SpvOpTypeVector:
       return types_.vector(narrow_width(type.result) != 0 ? Scalar::U32 : stored_scalar(type.result),
                            type.op == SpvOpTypeVector ? part_count(type.result) : 1);
-    case SpvOpTypeArray: return types_.array((*this)[type[0]], part_count(type.result));
+    case SpvOpTypeArray: return types_.array(find(type[0], depth + 1), part_count(type.result));
     case SpvOpTypeStruct: {
       if (type.operands.empty()) fail("a struct with no members is not supported");
       std::vector<ir::Member> members;
       members.reserve(type.operands.size());
       for (uint32_t index = 0; index < type.operands.size(); ++index) {
-        members.push_back({member_name(type.result, index), (*this)[type[index]]});
+        members.push_back({member_name(type.result, index), find(type[index], depth + 1)});
       }
       return types_.structure(source_name(binary_.name(type.result)), std::move(members));
     }

@@ -9,13 +9,15 @@
 
 namespace spate::spirv_frontend {
 
+inline constexpr uint32_t kDeepestType = 32;
+
 /// SPIR-V's types as the IR's, and their layout in buffers. Throws an Error that names a type which the IR lacks.
 class TypeTable {
  public:
   TypeTable(const Binary& binary, ir::Types& types) : binary_(binary), types_(types) {}
 
   /// The type of a value. Integers of 8 and 16 bits are held in a u32, extended with zeros.
-  ir::TypeId operator[](Id type);
+  ir::TypeId operator[](Id type) { return find(type, 0); }
   /// What memory holds of a scalar or of a vector's component: U8 and U16 too.
   Scalar stored_scalar(Id type) const;
   /// The width in bits of a narrow integer or a vector of them; 0 for any other type.
@@ -36,12 +38,12 @@ class TypeTable {
   std::string member_name(Id type, uint32_t index) const;
 
  private:
-  ir::TypeId translate(const Instruction& type);
+  ir::TypeId find(Id type, uint32_t depth);
+  ir::TypeId translate(const Instruction& type, uint32_t depth);
 
   const Binary& binary_;
   ir::Types& types_;
   std::unordered_map<Id, ir::TypeId> known_;
-  uint32_t depth_ = 0;
 };
 
 }  // namespace spate::spirv_frontend

@@ -4,14 +4,27 @@
 
 #include "spate/compiler/base/fail.hpp"
 #include "spate/compiler/ir/validate.hpp"
+#include "spate/compiler/ir/walk.hpp"
 
 namespace spate::spirv_frontend {
 
 using ir::Op;
 using ir::ValueId;
 
+namespace {
+
 /// Leaves room for the blocks that passes add.
 constexpr uint32_t kDeepest = ir::kDeepestNesting - 20;
+
+bool continues(const ir::Module& module, ir::BlockId block) {
+  return std::ranges::any_of(module[block].values, [&](ValueId id) {
+    const ir::Value& value = module[id];
+    if (value.op != Op::If) return value.op == Op::Continue;
+    return continues(module, value.blocks[0]) || continues(module, value.blocks[1]);
+  });
+}
+
+}  // namespace
 
 Writer::Writer(ir::Module& target, ir::FunctionId function)
     : Builder(target, target[function].body), body_(target[function].body), prologue_(add_block()) {}
@@ -33,8 +46,12 @@ void Writer::add_if(ValueId condition, const Fill& then, const Fill& otherwise) 
 }
 
 void Writer::add_loop(const Fill& body, const Fill& step, bool unroll) {
-  append(
-      {.op = Op::Loop, .type = module.types.none(), .blocks = {nest(body), nest(step)}, .immediate = unroll ? 1U : 0U});
+  const ir::BlockId first = nest(body);
+  const ir::BlockId second = nest([&] {
+    if (!continues(module, first) && ir::falls_through(module, first)) body_before_[block] = first;
+    if (step) step();
+  });
+  append({.op = Op::Loop, .type = module.types.none(), .blocks = {first, second}, .immediate = unroll ? 1U : 0U});
 }
 
 ValueId Writer::declare(std::string name, ir::TypeId type, const std::function<ValueId()>& initial) {
@@ -59,6 +76,17 @@ ValueId Writer::reach(ValueId value) {
     values.insert(std::ranges::find(values, value) + 1, copy);
   }
   return load(home);
+}
+
+void Writer::assign(ValueId pointer, ValueId value) {
+  // Slang computes `sum += x` in the body and stores it in the step. Storing it in the body saves a second variable.
+  bool in_body = module[pointer].op == Op::Variable && body_before_.contains(block) && out_of_reach_.contains(value) &&
+                 out_of_reach_[value] == body_before_[block];
+  if (in_body) {
+    ir::walk(module, block,
+             [&](ValueId id) { in_body = in_body && !std::ranges::contains(module[id].operands, pointer); });
+  }
+  within(in_body ? body_before_[block] : block, [&] { store(pointer, in_body ? value : reach(value)); });
 }
 
 ValueId Writer::part(ValueId whole, uint32_t index) {

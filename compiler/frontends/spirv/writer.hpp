@@ -23,6 +23,8 @@ class Writer : public ir::Builder {
   ir::ValueId declare(std::string name, ir::TypeId type, const std::function<ir::ValueId()>& initial = {});
   /// The value, or a copy of it that may be used here.
   ir::ValueId reach(ir::ValueId value);
+  /// Stores a value that may be out of reach.
+  void assign(ir::ValueId pointer, ir::ValueId value);
   /// Says that the variable holds the value wherever that is out of reach, so that no other need be made.
   void keep_in(ir::ValueId value, ir::ValueId home) { homes_[value] = home; }
   /// A member, element or component. It is not made reachable if the whole was constructed from it.
@@ -38,6 +40,8 @@ class Writer : public ir::Builder {
 
   ir::BlockId body_;
   ir::BlockId prologue_;
+  /// The body that runs just before each step, for the loops with no other way to their step.
+  std::map<ir::BlockId, ir::BlockId> body_before_;
   uint32_t depth_ = 0;
   std::set<ir::BlockId> closed_;
   std::map<ir::ValueId, ir::BlockId> out_of_reach_;
