@@ -1,0 +1,47 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "spate/hub/models/language_model.hpp"
+#include "spate/hub/text/chat.hpp"
+#include "spate/hub/text/tokenizer.hpp"
+
+namespace spate::hub {
+
+struct ReplyOptions {
+  std::optional<uint32_t> max_tokens;  ///< By default kDefaultReplyTokens, or what the context has room for.
+  std::optional<float> temperature;    ///< By default the model's own, from generation_config.json.
+  uint32_t seed = 0;
+};
+inline constexpr uint32_t kDefaultReplyTokens = 2048;
+
+enum class Ending : uint8_t { Finished, TokenLimit, ContextFull };
+
+struct Reply {
+  Ending ending = Ending::Finished;
+  uint32_t prompt_tokens = 0;
+  uint32_t reply_tokens = 0;
+};
+
+/// A language model with its tokenizer, chat template and generation settings: all of a Hugging Face folder.
+class ChatModel {
+ public:
+  ChatModel(const std::filesystem::path& folder, Device& device);
+
+  /// Hands over the reply as it is made, in whole characters. Throws an Error when the prompt doesn't fit.
+  Reply reply(const Registry& registry, std::span<const Message> messages, const ReplyOptions& options,
+              const std::function<void(std::string_view)>& on_text) const;
+
+ private:
+  std::unique_ptr<LanguageModel> model_;
+  Tokenizer tokenizer_;
+  ChatFormat format_;
+  std::vector<Token> stop_tokens_;
+  float temperature_ = 0;
+};
+
+}  // namespace spate::hub

@@ -1,0 +1,53 @@
+#include "spate/hub/models/decoder.hpp"
+
+#include <cstring>
+
+#include "spate/compiler/base/fail.hpp"
+#include "spate/kernels/operations.hpp"
+
+namespace spate::hub {
+
+Decoder::Decoder(const LanguageModel& model, const Registry& registry, uint32_t capacity, Sampling sampling)
+    : device_(model.device()),
+      capacity_(capacity),
+      sequence_(model.start(capacity)),
+      logits_(device_.allocate<float>(model.vocabulary())) {
+  for (Replay* replay : {&feed_, &step_}) {
+    Recorder recorder(device_);
+    replay->token = recorder.dynamic<uint32_t>();
+    replay->position = recorder.dynamic<uint32_t>();
+    const TokenPass pass(recorder, registry, replay->position);
+    sequence_->absorb(pass, replay->token);
+    if (replay == &step_) {
+      sequence_->predict(pass, logits_);
+      drawn_ = recorder.read(kernels::sample(
+          {.recorder = recorder, .registry = registry},
+          {.logits = logits_, .temperature = sampling.temperature, .seed = sampling.seed, .step = replay->position}));
+    }
+    replay->recording = recorder.finish();
+  }
+}
+
+void Decoder::submit(Replay& replay, Token token) {
+  if (token >= logits_.size()) fail("token {} is outside the model's vocabulary of {}", token, logits_.size());
+  if (length_ == capacity_) fail("the context of {} tokens is full", capacity_);
+  replay.recording.set(replay.token, token);
+  replay.recording.set(replay.position, length_);
+  replay.recording.submit();
+  ++length_;
+}
+
+void Decoder::feed(Token token) { submit(feed_, token); }
+
+Token Decoder::step(Token token) {
+  submit(step_, token);
+  Token drawn = 0;
+  std::memcpy(&drawn, step_.recording.result(drawn_).data(), sizeof drawn);
+  if (drawn == kernels::kNoToken)
+    fail("the logits at position {} aren't numbers; the weights may be damaged", length_ - 1);
+  return drawn;
+}
+
+std::vector<float> Decoder::logits() const { return device_.download(logits_); }
+
+}  // namespace spate::hub

@@ -1,0 +1,75 @@
+#include "spate/hub/models/settings.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "spate/compiler/base/fail.hpp"
+#include "spate/hub/formats/json.hpp"
+
+namespace spate::hub {
+namespace {
+
+constexpr uint32_t kLargestSize = 1U << 24;
+
+bool is_whole(const nlohmann::json& value, double least) {
+  const double number = value.is_number() ? value.get<double>() : -1;
+  return number >= least && number <= kLargestSize && number == std::floor(number);
+}
+
+}  // namespace
+
+Settings Settings::read(const std::filesystem::path& file) {
+  auto object = std::make_shared<const nlohmann::json>(read_json(file));
+  if (!object->is_object()) fail("{} holds a JSON {}, not an object", file.string(), object->type_name());
+  return {std::move(object), file.string() + ": "};
+}
+
+bool Settings::has(std::string_view key) const { return !member(*object_, key).is_null(); }
+
+uint32_t Settings::size(std::string_view key, std::optional<uint32_t> fallback) const {
+  if (!has(key) && fallback) return *fallback;
+  const nlohmann::json& value = member(*object_, key);
+  if (!is_whole(value, 1)) refuse(key, fmt::format("a whole number from 1 to {}", kLargestSize));
+  return value.get<uint32_t>();
+}
+
+double Settings::positive(std::string_view key, std::optional<double> fallback) const {
+  if (!has(key) && fallback) return *fallback;
+  const nlohmann::json& value = member(*object_, key);
+  if (!value.is_number() || value.get<double>() <= 0) refuse(key, "a number above 0");
+  return value.get<double>();
+}
+
+bool Settings::flag(std::string_view key, bool fallback) const {
+  if (!has(key)) return fallback;
+  if (!member(*object_, key).is_boolean()) refuse(key, "true or false");
+  return member(*object_, key).get<bool>();
+}
+
+std::string Settings::text(std::string_view key, std::optional<std::string> fallback) const {
+  if (!has(key) && fallback) return *fallback;
+  if (!member(*object_, key).is_string()) refuse(key, "a string");
+  return member(*object_, key).get<std::string>();
+}
+
+std::vector<uint32_t> Settings::tokens(std::string_view key) const {
+  std::vector<uint32_t> ids;
+  // Iterating gives nothing of null, and a number itself.
+  for (const nlohmann::json& id : member(*object_, key)) {
+    if (!is_whole(id, 0)) refuse(key, "a token id or a list of them");
+    ids.push_back(id.get<uint32_t>());
+  }
+  return ids;
+}
+
+Settings Settings::object(std::string_view key) const {
+  const nlohmann::json& value = member(*object_, key);
+  if (has(key) && !value.is_object()) refuse(key, "an object");
+  return {{object_, &value}, fmt::format("{}{}.", prefix_, key)};
+}
+
+void Settings::refuse(std::string_view key, std::string_view wanted) const {
+  if (!has(key)) fail("{}{} is missing; it must be {}", prefix_, key, wanted);
+  fail("{}{} is {:.80}; it must be {}", prefix_, key, member(*object_, key).dump(), wanted);
+}
+
+}  // namespace spate::hub

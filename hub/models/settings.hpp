@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <nlohmann/json_fwd.hpp>
+
+namespace spate::hub {
+
+/// An object of a model's JSON files. A setting that is absent or null takes the fallback; with none, or when it has
+/// the wrong type or range, an Error names the file, the key and the value.
+class Settings {
+ public:
+  static Settings read(const std::filesystem::path& file);
+
+  bool has(std::string_view key) const;
+  /// From 1 to 2^24, so that products of two can't overflow unnoticed.
+  uint32_t size(std::string_view key, std::optional<uint32_t> fallback = std::nullopt) const;
+  double positive(std::string_view key, std::optional<double> fallback = std::nullopt) const;
+  bool flag(std::string_view key, bool fallback) const;
+  std::string text(std::string_view key, std::optional<std::string> fallback = std::nullopt) const;
+  /// One token id or a list of them.
+  std::vector<uint32_t> tokens(std::string_view key) const;
+  /// Empty when it is absent.
+  Settings object(std::string_view key) const;
+
+  [[noreturn]] void refuse(std::string_view key, std::string_view wanted) const;
+
+ private:
+  Settings(std::shared_ptr<const nlohmann::json> object, std::string prefix)
+      : object_(std::move(object)), prefix_(std::move(prefix)) {}
+
+  std::shared_ptr<const nlohmann::json> object_;
+  std::string prefix_;  ///< The file, and the keys that lead here.
+};
+
+}  // namespace spate::hub

@@ -1,0 +1,144 @@
+#include <gmock/gmock.h>
+
+#include "spate/compiler/base/fail.hpp"
+#include "spate/compiler/base/file.hpp"
+#include "spate/tests/harness/backend_test.hpp"
+#include "spate/tests/support/paths.hpp"
+#include "spate/tests/support/process.hpp"
+
+namespace spate {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+using Words = std::vector<std::string>;
+
+constexpr const char* kNoOracle = "SPATE_ORACLE_PYTHON names no Python with transformers";
+
+std::string oracle(std::string_view script, Words arguments) {
+  arguments.insert(arguments.begin(),
+                   {environment("SPATE_ORACLE_PYTHON").value(), test::source_path("tests/tools/spate-hub") / script});
+  const test::Finished done = test::run_process(arguments);
+  if (done.status != 0) fail("{} failed: {}", script, done.err);
+  return done.out;
+}
+
+test::Finished chat(Words arguments) {
+  arguments.insert(arguments.begin(), {test::program_path("spate-hub"), "chat"});
+  return test::run_process(arguments);
+}
+
+class RealModel : public test::BackendTest {};
+
+TEST_P(RealModel, GivesTheReplyOfTransformers) {
+  if (!environment("SPATE_ORACLE_PYTHON")) GTEST_SKIP() << kNoOracle;
+  if (backend() == Backend::Cpu) GTEST_SKIP() << "too much work for the checking interpreter";
+  if (environment("HF_HUB_OFFLINE")) GTEST_SKIP() << "HF_HUB_OFFLINE forbids downloading the real model";
+  const Words question{"HuggingFaceTB/SmolLM2-135M-Instruct", "What is the capital of France?"};
+  const test::Finished done =
+      chat({question[0], question[1], "--temperature", "0", "--backend", std::string(name_of(GetParam()))});
+  ASSERT_EQ(done.status, 0) << done.err;
+  static const std::string expected = oracle("reply.py", question);
+  EXPECT_THAT(expected, HasSubstr("Paris"));
+  EXPECT_EQ(done.out, expected);
+}
+
+SPATE_ON_EVERY_BACKEND(RealModel);
+
+class TinyModel : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (!environment("SPATE_ORACLE_PYTHON")) GTEST_SKIP() << kNoOracle;
+  }
+
+  static test::Finished ask(Words options, const std::string& prompt = "hello") {
+    static const test::ScratchFolder model;
+    if (std::filesystem::is_empty(model.path())) oracle("tiny_chat_model.py", {model.path()});
+    options.insert(options.begin(), {model.path(), prompt});
+    return chat(options);
+  }
+
+  /// A package with a variant of the sampler's last step that always gives "!", so the reply shows that it ran.
+  std::string package(const std::string& status) const {
+    const auto source = scratch.write(status + ".splash", fmt::format(R"({{
+      sample_winner: {{
+        domain: "ml"  variant: "shout"  dtype: "f32"  status: "{}"
+        scores: shader.buffer(f32)  tokens: shader.buffer(u32)  winner: shader.buffer_rw(u32)
+        count: shader.uniform(u32)  grid: shader.grid(1)
+        main: fn() {{ self.winner[0] = 0 }}
+      }}
+    }})",
+                                                                      status));
+    std::string made = scratch.path() / (status + ".spate");
+    const auto done =
+        test::run_process({test::program_path("spate"), "compile", source, "-o", scratch.path(), "--package", made});
+    EXPECT_EQ(done.status, 0) << done.err;
+    return made;
+  }
+
+  test::ScratchFolder scratch;
+};
+
+TEST_F(TinyModel, ChoosesAnAddedVariantByItsStatus) {
+  const std::string usual = ask({"--max-tokens", "4"}).out;
+  ASSERT_EQ(usual.size(), 5U);
+  ASSERT_NE(usual, "!!!!\n");
+  const std::vector<std::pair<Words, bool>> cases{
+      {{"--kernels", package("stable")}, true},
+      {{"--kernels", package("experimental")}, false},
+      {{"--kernels", package("experimental"), "--allow-experimental"}, true},
+      {{"--kernels", package("deprecated"), "--allow-experimental"}, false},
+  };
+  for (auto [options, chosen] : cases) {
+    SCOPED_TRACE(testing::PrintToString(options));
+    options.insert(options.end(), {"--max-tokens", "4", "--verbose"});
+    const test::Finished done = ask(options);
+    EXPECT_EQ(done.out, chosen ? "!!!!\n" : usual);
+    EXPECT_THAT(done.err, HasSubstr(chosen ? "ml/sample_winner/shout/f32" : "ml/sample_winner/generic/f32"));
+  }
+}
+
+TEST_F(TinyModel, ASeedGivesTheSameReplyAgain) {
+  const auto with_seed = [](const char* seed) {
+    return ask({"--max-tokens", "20", "--temperature", "2", "--seed", seed}).out;
+  };
+  const std::string first = with_seed("7");
+  EXPECT_EQ(with_seed("7"), first);
+  EXPECT_NE(with_seed("8"), first);
+}
+
+TEST_F(TinyModel, SaysWhenTheContextEndsAReplyOrCannotHoldThePrompt) {
+  const test::Finished full = ask({"--system", "abc"});
+  EXPECT_EQ(full.status, 0);
+  EXPECT_EQ(full.out.size(), 64 - std::string_view("<system>abc<user>hello<reply>").size() + 1);
+  EXPECT_THAT(full.err, HasSubstr("context is full"));
+  EXPECT_THAT(ask({"--max-tokens", "3"}).err, Not(HasSubstr("stops")));
+
+  const test::Finished refused = ask({}, std::string(100, 'a'));
+  EXPECT_EQ(refused.status, 1);
+  EXPECT_EQ(refused.out, "");
+  EXPECT_THAT(refused.err, HasSubstr("the prompt has 113 tokens, and the model's context holds 64"));
+}
+
+TEST(Chat, TellsWrongUsageFromFaultyInput) {
+  const test::ScratchFolder empty;
+  const std::string model = empty.path();
+  const std::vector<std::tuple<Words, int, std::string>> cases{
+      {{model}, 2, "PROMPT"},
+      {{model, "hi", "--backend", "metal"}, 2, "metal"},
+      {{model, "hi", "--temperature", "-1"}, 2, "--temperature"},
+      {{model, "hi", "--temperature", "nan"}, 2, "--temperature"},
+      {{model, "hi", "--max-tokens", "0"}, 2, "--max-tokens"},
+      {{model, "hi"}, 1, "config.json"},
+      {{model, "hi", "--kernels", empty.write("bad.spate", "no package")}, 1, "bad.spate"},
+  };
+  for (const auto& [arguments, status, message] : cases) {
+    const test::Finished done = chat(arguments);
+    EXPECT_EQ(done.status, status) << done.err;
+    EXPECT_THAT(done.err, HasSubstr(message));
+    EXPECT_EQ(done.out, "");
+  }
+}
+
+}  // namespace
+}  // namespace spate

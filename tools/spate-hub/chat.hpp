@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "spate/hub/models/chat_model.hpp"
+
+namespace spate::hub {
+
+/// What every command takes.
+struct EngineOptions {
+  std::optional<Backend> backend;
+  std::vector<std::string> packages;
+  bool allow_experimental = false;
+  bool verbose = false;
+};
+
+struct ChatOptions {
+  std::string model;
+  std::string prompt;
+  std::optional<std::string> system;
+  ReplyOptions reply;
+};
+
+/// Streams the reply to standard output.
+void chat(const EngineOptions& engine, const ChatOptions& options);
+
+}  // namespace spate::hub

@@ -1,0 +1,67 @@
+#include <cmath>
+#include <random>
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+#include "chat.hpp"
+
+namespace {
+
+using namespace spate;
+
+void add_engine_options(CLI::App& command, hub::EngineOptions& options) {
+  const auto set_backend = [&options](const std::string& name) {
+    options.backend = backend_named(name);
+    if (!options.backend) throw CLI::ValidationError("--backend", name + " is no back end; `spate devices` lists them");
+  };
+  command.add_option_function<std::string>("--backend", set_backend,
+                                           "cuda, vulkan or webgpu; by default the best present");
+  command.add_option("--kernels", options.packages, "Add a package's kernels to those that the registry chooses from")
+      ->type_name("FILE.spate")
+      ->allow_extra_args(false);
+  command.add_flag("--allow-experimental", options.allow_experimental, "Let experimental kernels be chosen");
+  command.add_flag("-v,--verbose", options.verbose, "Name the device and the chosen kernels on standard error");
+}
+
+void add_chat_options(CLI::App& command, hub::ChatOptions& options) {
+  const auto set_temperature = [&options](float value) {
+    if (!(value >= 0 && value <= 1000)) throw CLI::ValidationError("--temperature", "it must be from 0 to 1000");
+    options.reply.temperature = value;
+  };
+  command.add_option("MODEL", options.model, "A Hugging Face repository id, or a folder")->required();
+  command.add_option("PROMPT", options.prompt, "The user's message")->required();
+  command.add_option("--system", options.system, "A system message");
+  command
+      .add_option("--max-tokens", options.reply.max_tokens,
+                  fmt::format("The longest reply; by default {}", hub::kDefaultReplyTokens))
+      ->check(CLI::Range(1U, UINT32_MAX));
+  command.add_option_function<float>("--temperature", set_temperature,
+                                     "0 takes the likeliest token; by default the model's own");
+  command.add_option("--seed", options.reply.seed, "Gives the same reply again on the same device; by default random");
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  CLI::App app("Runs models on Spate's kernels.", "spate-hub");
+  app.set_version_flag("--version", "spate-hub " SPATE_VERSION);
+  app.require_subcommand(1);
+
+  hub::EngineOptions engine;
+  hub::ChatOptions chat{.reply = {.seed = std::random_device()()}};
+  CLI::App& chat_command = *app.add_subcommand("chat", "Answer a prompt");
+  add_chat_options(chat_command, chat);
+  add_engine_options(chat_command, engine);
+
+  try {
+    app.parse(argc, argv);
+    hub::chat(engine, chat);
+    return 0;
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "spate-hub: error: {}\n", error.what());
+    return 1;
+  }
+}
