@@ -1,0 +1,5 @@
+add_subdirectory(reference)
+
+add_executable(spate-bench-decode decode.cpp)
+target_link_libraries(spate-bench-decode PRIVATE spate::tools_bench_reference)
+spate_set_options(spate-bench-decode)
