@@ -9,7 +9,8 @@ from pathlib import Path
 
 from . import dependencies
 from .build import build, environment
-from .common import CORES, DevError, say
+from .bundle import bundle
+from .common import CORES, ROOT, DevError, say
 from .lint import lint
 from .testing import find_programs, run_tests
 
@@ -44,6 +45,11 @@ def _lint(options: argparse.Namespace) -> bool:
     return True
 
 
+def _bundle(options: argparse.Namespace) -> bool:
+    bundle(build(), options.output)
+    return True
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="tools/dev", description=__doc__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -67,6 +73,10 @@ def _parser() -> argparse.ArgumentParser:
     command.add_argument("paths", nargs="*", help="files or folders (default: all)")
     command.add_argument("--build", type=Path, help="take the compile commands from this folder, and build nothing")
     command.set_defaults(action=_lint)
+
+    command = commands.add_parser("bundle", help="write one script that tests and benchmarks on a GPU machine")
+    command.add_argument("-o", "--output", type=Path, default=ROOT / "build/spate-gpu.sh")
+    command.set_defaults(action=_bundle)
     return parser
 
 

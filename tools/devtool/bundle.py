@@ -1,0 +1,74 @@
+"""Packs the programs, the tests and their libraries into one script, for a GPU machine with no network."""
+
+from __future__ import annotations
+
+import lzma
+import re
+import shutil
+import tarfile
+import tempfile
+from pathlib import Path
+
+from . import dependencies
+from .common import ROOT, DevError, output_of, project_files, run, say
+from .testing import find_programs
+
+LARGEST_BYTES = 64 << 20
+PROGRAMS = ["bin/spate", "bin/spate-hub", "bin/spate-bench-decode"]
+
+# Unpacks the archive that follows it, and hands over to on_gpu.py.
+LAUNCHER = """#!/bin/sh
+set -eu
+folder=${SPATE_BUNDLE_DIR:-$(mktemp -d)}
+[ -n "${SPATE_BUNDLE_DIR:-}" ] || trap 'rm -rf "$folder"' EXIT
+mkdir -p "$folder"
+tail -n +10 "$0" | python3 -c 'import lzma, shutil, sys
+shutil.copyfileobj(lzma.open(sys.stdin.buffer), sys.stdout.buffer)' | tar -x -C "$folder"
+PYTHONPATH="$folder/source/tools${PYTHONPATH:+:$PYTHONPATH}" python3 -m devtool.on_gpu "$@"
+exit
+"""
+
+
+def _libraries(programs: list[Path]) -> dict[str, Path]:
+    """What the programs link or load from the toolchain. The machine brings the driver, NVRTC and the C library."""
+    prefix = dependencies.toolchain()
+    loaded = [prefix / "lib/libvulkan.so.1", prefix / "lib/libwgpu_native.so"]
+    loaded += (dependencies.slang() / "lib").glob("libslang-compiler.so*")
+    linked = re.findall(r"=> (.+) \(0x", output_of(["ldd", *programs, *loaded]))
+    ours = [path for path in map(Path, linked) if path.resolve().is_relative_to(prefix.resolve())]
+    return {path.name: path for path in [*ours, *loaded] if "nvrtc" not in path.name}
+
+
+def _stage(build: Path, folder: Path) -> None:
+    programs = [build / name for name in PROGRAMS] + find_programs(build, [])
+    binaries = {folder / program.relative_to(build): program for program in programs}
+    binaries |= {folder / "lib" / name: path for name, path in _libraries(programs).items()}
+    sources = {folder / "source" / path.relative_to(ROOT): path for path in project_files()}
+    for target, path in (binaries | sources).items():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, target)
+    run([dependencies.toolchain() / "bin/x86_64-conda-linux-gnu-strip", *binaries])
+    if (outside := ROOT.parent / "shared/reference-kernels").is_dir():
+        (folder / "shared/reference-kernels").mkdir(parents=True)
+        for path in outside.iterdir():
+            shutil.copyfile(path, folder / "shared/reference-kernels" / path.name)
+
+
+def bundle(build: Path, output: Path) -> None:
+    output.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=output.parent) as scratch:
+        staged, draft = Path(scratch) / "staged", Path(scratch) / "draft"
+        _stage(build, staged)
+        # The programs share most of their code, which a large dictionary finds.
+        filters = [{"id": lzma.FILTER_LZMA2, "preset": 0, "dict_size": 32 << 20}]
+        with draft.open("wb") as file:
+            file.write(LAUNCHER.encode())
+            with lzma.open(file, "wb", filters=filters) as packed, tarfile.open(fileobj=packed, mode="w|") as archive:
+                for entry in sorted(staged.iterdir()):
+                    archive.add(entry, entry.name)
+        size = draft.stat().st_size
+        if size > LARGEST_BYTES:
+            raise DevError(f"the bundle has {size >> 20} MiB, and the limit is {LARGEST_BYTES >> 20} MiB")
+        draft.chmod(0o755)
+        draft.replace(output)
+    say(f"Wrote {output} ({size >> 20} MiB). Copy it to the GPU machine, and run it there.")

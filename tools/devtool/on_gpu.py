@@ -1,0 +1,68 @@
+"""Runs the tests and then the benchmarks of an unpacked bundle. The references need PyTorch and transformers."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+from importlib.util import find_spec
+from pathlib import Path
+
+from .common import CORES, ROOT, DevError
+from .testing import find_programs, run_tests
+
+BUNDLE = ROOT.parent
+BENCHMARK_MODEL = "135m_f16"
+# Containers mount NVIDIA's driver here, where the Vulkan loader doesn't look.
+CONTAINER_DRIVER = Path("/usr/local/nvidia/share/vulkan/icd.d/nvidia_icd.json")
+# These test the host alone, and need the toolchain or the network.
+HOST_ONLY = ("test_hub_", "test_tools_cmake", "test_conformance_browser")
+
+
+def _environment(backends: str) -> dict[str, str]:
+    env = {**os.environ, "SPATE_SOURCE_DIR": str(ROOT), "SPATE_REQUIRE_BACKENDS": backends, "HF_HUB_OFFLINE": "1"}
+    if CONTAINER_DRIVER.exists():
+        env.setdefault("VK_DRIVER_FILES", str(CONTAINER_DRIVER))
+    if find_spec("transformers"):
+        env["SPATE_ORACLE_PYTHON"] = sys.executable
+    return env
+
+
+def _benchmark(backends: list[str], env: dict[str, str]) -> bool:
+    if "SPATE_ORACLE_PYTHON" not in env:
+        raise DevError("the benchmarks check their results against transformers, which this Python lacks")
+    with tempfile.TemporaryDirectory() as models:
+        script = ROOT / "tools/bench/random_llama.py"
+        if subprocess.run([sys.executable, script, models, BENCHMARK_MODEL], env=env, check=False).returncode != 0:
+            return False
+        command = [BUNDLE / "bin/spate-bench-decode", Path(models) / BENCHMARK_MODEL]
+        statuses = [subprocess.run([*command, backend], env=env, check=False).returncode for backend in backends]
+    return not any(statuses)
+
+
+def main() -> bool:
+    parser = argparse.ArgumentParser(prog="spate-gpu.sh", description=__doc__)
+    parser.add_argument("programs", nargs="*", help="only the test programs whose names hold one of these words")
+    parser.add_argument("--only", choices=["tests", "benchmarks"])
+    parser.add_argument("--filter", help="only the cases that match this GoogleTest filter")
+    parser.add_argument("--backends", default="cuda,vulkan,webgpu", help="those that must work (default: %(default)s)")
+    options = parser.parse_args()
+
+    env = _environment(options.backends)
+    subprocess.run([BUNDLE / "bin/spate", "devices"], env=env, check=False)
+    passed = True
+    if options.only != "benchmarks":
+        programs = [path for path in find_programs(BUNDLE, options.programs) if not path.name.startswith(HOST_ONLY)]
+        passed &= run_tests(programs, env, CORES, options.filter)
+    if options.only != "tests":
+        passed &= _benchmark(options.backends.split(","), env)
+    return passed
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(0 if main() else 1)
+    except DevError as error:
+        sys.exit(f"spate-gpu.sh: {error}")
