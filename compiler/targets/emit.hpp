@@ -21,7 +21,8 @@ struct EmitOptions {
   bool browser = false;
   /// Uniforms that are read from the buffer of dynamic values.
   std::vector<uint32_t> dynamic_uniforms;
-  /// With bindings: sets of buffers that are views of one buffer, and so share a binding. Their types may differ.
+  /// Sets of buffers that are views of one buffer, which the kernel writes. Their types may differ. With bindings, each
+  /// set shares one; with SPIR-V's addresses, its read-only buffers aren't declared constant.
   std::vector<std::vector<uint32_t>> shared_bindings;
   /// Buffers whose views are aligned to their scalar, but not to their element.
   std::vector<uint32_t> unaligned_buffers;

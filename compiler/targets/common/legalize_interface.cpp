@@ -1,8 +1,9 @@
-#include <algorithm>
+#include <vector>
 
 #include "spate/compiler/ir/walk.hpp"
 #include "spate/compiler/passes/access_by_scalars.hpp"
 #include "spate/compiler/passes/add_element_offsets.hpp"
+#include "spate/compiler/passes/emulate_subgroups.hpp"
 #include "spate/compiler/passes/flatten_workgroup.hpp"
 #include "spate/compiler/passes/globals.hpp"
 #include "spate/compiler/passes/pack_narrow_uniforms.hpp"
@@ -11,6 +12,7 @@
 #include "spate/compiler/passes/split_grid.hpp"
 #include "spate/compiler/passes/widen_narrow_integers.hpp"
 #include "spate/compiler/targets/common/pipeline.hpp"
+#include "spate/compiler/targets/common/requirements.hpp"
 
 namespace spate::targets {
 namespace {
@@ -84,12 +86,15 @@ bool has_narrow_integers(const Module& module) {
 void legalize_interface(Module& module, Target target, const EmitOptions& options) {
   const bool bound = binds_buffers(target, options);
   const bool shader = target != Target::Cuda;
+  const passes::SubgroupSizes sizes{.needed = needed_subgroup_size(module), .device = options.device_subgroup_size};
   // The host evaluates the grid, from the parameters as they were declared.
   module.grid = {};
   drop_idle_write_access(module);
   run_passes(
       module, options,
       {
+          {"emulate_subgroups", [&](Module& m) { passes::emulate_subgroups(m, sizes); },
+           sizes.needed != 0 && sizes.device != 0 && sizes.needed != sizes.device},
           {"flatten_workgroup", passes::flatten_workgroup, shader},
           {"split_grid", passes::split_grid, options.split_grid},
           {"read_dynamic_uniforms", [&](Module& m) { passes::read_dynamic_uniforms(m, options.dynamic_uniforms); },

@@ -32,6 +32,20 @@ struct BufferArguments {
     return sets;
   }
 
+  /// Pairs of a buffer that is only read and one whose writes change it.
+  std::vector<Parameters> overwritten_pairs() const {
+    std::vector<Parameters> pairs;
+    for (uint32_t read = 0; read < operands.size(); ++read) {
+      if (view(read).memory == nullptr || kernel.parameters[read].writes) continue;
+      for (uint32_t written = 0; written < operands.size(); ++written) {
+        const bool overlap = view(read).memory == view(written).memory && view(read).offset < view(written).end() &&
+                             view(written).offset < view(read).end();
+        if (overlap && kernel.parameters[written].writes) pairs.push_back({read, written});
+      }
+    }
+    return pairs;
+  }
+
   hal::Range covering(const Parameters& set) const {
     const hal::Memory* memory = view(set.at(0)).memory;
     if (memory == nullptr) bug("'{}' has a binding but isn't used", kernel.parameters[set[0]].name);
@@ -74,13 +88,14 @@ Specialisation needs_of(const BufferArguments& buffers, std::optional<Target> ta
       how.unaligned_buffers.push_back(i);
     }
   }
-  if (target != Target::Wgsl && !buffers.traits.prefers_bindings) return how;
+  if (target != Target::Wgsl && target != Target::Spirv) return how;
 
   std::vector<Parameters> sets = buffers.binding_sets();
   if (target == Target::Spirv) {
-    how.descriptor_bindings =
-        std::ranges::all_of(sets, [&](const Parameters& set) { return buffers.fits_a_binding(set); });
-    if (!how.descriptor_bindings) return how;
+    how.descriptor_bindings = buffers.traits.prefers_bindings && std::ranges::all_of(sets, [&](const Parameters& set) {
+                                return buffers.fits_a_binding(set);
+                              });
+    if (!how.descriptor_bindings) sets = buffers.overwritten_pairs();
   }
   std::erase_if(sets, [](const Parameters& set) { return set.size() < 2; });
   how.shared_bindings = std::move(sets);

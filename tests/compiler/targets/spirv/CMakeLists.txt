@@ -1,0 +1,1 @@
+spate_test(LIBRARIES spate::compiler_targets spate::dsl_lower)
