@@ -30,6 +30,8 @@ struct EmitOptions {
   bool split_grid = false;
   /// The device's subgroup size, when it isn't the one that the kernel needs: emulate, or refuse with both sizes.
   uint32_t device_subgroup_size = 0;
+  /// SPIR-V: loops are left only at their end, without which lavapipe can crash on device addresses.
+  bool bottom_tested_loops = false;
 
   /// Called with the IR after each pass.
   std::function<void(std::string_view pass, const ir::Module&)> after_pass;

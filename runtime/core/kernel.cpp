@@ -24,7 +24,8 @@ Program KernelState::emit(Target target, const detail::Specialisation& how) {
                         .shared_bindings = how.shared_bindings,
                         .unaligned_buffers = how.unaligned_buffers,
                         .split_grid = how.split_grid,
-                        .device_subgroup_size = how.device_subgroup_size});
+                        .device_subgroup_size = how.device_subgroup_size,
+                        .bottom_tested_loops = how.bottom_tested_loops});
 }
 
 const Program& KernelState::program(Target target, const detail::Specialisation& how) {

@@ -6,6 +6,7 @@
 #include "spate/compiler/base/fail.hpp"
 #include "spate/compiler/ir/walk.hpp"
 #include "spate/compiler/passes/expand_builtins.hpp"
+#include "spate/compiler/passes/leave_loops_at_the_bottom.hpp"
 #include "spate/compiler/passes/lower_bf16.hpp"
 #include "spate/compiler/passes/pin_semantics.hpp"
 #include "spate/compiler/passes/simplify.hpp"
@@ -48,6 +49,7 @@ Program emit_spirv(Module module, const EmitOptions& options) {
                    {"legalize_interface", [&](Module& m) { legalize_interface(m, Target::Spirv, options); }},
                    {"expand_builtins", [](Module& m) { passes::expand_builtins(m, std::array{ir::Op::Erf}); }},
                    {"pin_semantics", [](Module& m) { passes::pin_semantics(m, Target::Spirv); }},
+                   {"leave_loops_at_the_bottom", passes::leave_loops_at_the_bottom, options.bottom_tested_loops},
                    {"simplify", passes::simplify},
                });
 

@@ -170,8 +170,9 @@ Id Printer::convert(const ir::Value& value) {
   if (is_float(from) && is_float(to)) {
     const Id result = emit(OpFConvert, type, {source});
     // Mesa would fold f32(f16(x)) to x.
-    if (value.exact || module_.float_mode != FloatMode::Fast)
+    if (to == Scalar::F16 && (value.exact || module_.float_mode != FloatMode::Fast)) {
       writer_.decorate(result, {spv::Decoration::NoContraction});
+    }
     return result;
   }
   if (is_float(from)) return emit(is_signed(to) ? OpConvertFToS : OpConvertFToU, type, {source});

@@ -1,9 +1,7 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include <spirv/unified1/GLSL.std.450.h>
@@ -59,15 +57,10 @@ class Printer {
 
   // print_control.cpp
   void print_function(ir::FunctionId id);
-  void print_instructions(std::span<const ir::ValueId> instructions);
+  void print_block(ir::BlockId block);
   void print_if(const ir::Value& value);
   void print_loop(const ir::Value& loop);
-  void print_rotated_loop(const ir::Value& loop, size_t test);
   void print_jump(const ir::Value& value);
-  std::optional<size_t> find_rotatable_test(const ir::Value& loop) const;
-  std::pair<Id, LoopLabels> start_loop(const ir::Value& loop);
-  void print_step(const ir::Value& loop);
-  void print_test(const ir::Value& test, Id stay, Id leave);
   void start_block(Id label);
   void end_block(spv::Op op, Operands operands = {});
   /// Does nothing after a jump.

@@ -23,6 +23,7 @@ struct Specialisation {
   std::vector<uint32_t> unaligned_buffers;
   bool split_grid = false;
   uint32_t device_subgroup_size = 0;
+  bool bottom_tested_loops = false;
 
   auto operator<=>(const Specialisation&) const = default;
 };

@@ -96,6 +96,7 @@ Specialisation needs_of(const BufferArguments& buffers, std::optional<Target> ta
                                 return buffers.fits_a_binding(set);
                               });
     if (!how.descriptor_bindings) sets = buffers.overwritten_pairs();
+    how.bottom_tested_loops = buffers.traits.prefers_bindings && !how.descriptor_bindings;
   }
   std::erase_if(sets, [](const Parameters& set) { return set.size() < 2; });
   how.shared_bindings = std::move(sets);

@@ -10,6 +10,7 @@
 #include "spate/compiler/passes/add_element_offsets.hpp"
 #include "spate/compiler/passes/emulate_subgroups.hpp"
 #include "spate/compiler/passes/flatten_workgroup.hpp"
+#include "spate/compiler/passes/leave_loops_at_the_bottom.hpp"
 #include "spate/compiler/passes/pack_narrow_uniforms.hpp"
 #include "spate/compiler/passes/read_dynamic_uniforms.hpp"
 #include "spate/compiler/passes/share_bindings.hpp"
@@ -104,6 +105,21 @@ TEST_F(InterfacePass, WidensNarrowIntegers) {
   const ValueId held = code.variable("held", type(Scalar::U16), code.bitcast(type(Scalar::U16), bytes));
   give(code.convert(Scalar::I32, code.load(held)));
   check("widen_narrow_integers", widen_narrow_integers);
+}
+
+TEST_F(InterfacePass, LeavesLoopsAtTheBottom) {
+  const ValueId x = place("x", type(Scalar::U32), true);
+  const auto jump_at = [&](uint32_t value, Op jump) {
+    code.branch(code.op(Op::Equal, {code.load(x), code.u32(value)}), [&] { code.jump(jump); });
+  };
+  code.loop(
+      [&] {
+        jump_at(1, Op::Break);
+        jump_at(2, Op::Continue);
+        jump_at(3, Op::Return);
+      },
+      [&] { code.store(x, code.u32(1)); });
+  check("leave_loops_at_the_bottom", leave_loops_at_the_bottom);
 }
 
 TEST_F(InterfacePass, EmulatesSubgroups) {

@@ -137,24 +137,29 @@ TEST_P(Views, ThatAreUnusedOrBehindAFlagNeedNoBuffer) {
 }
 
 TEST_P(Views, LargerThanABindingWork) {
-  // Past lavapipe's 128 MiB, where Vulkan falls back to addresses. A turn too many of the loop would read far outside.
-  static const Kernel kernel = kernel_with(R"(
-    x: shader.buffer(u32)
-    y: shader.buffer_rw(u32)
-    count: shader.uniform(u32)
-    step: shader.uniform(u32)
-    main: fn() {
-        var sum = 0u
-        for i in 0..self.count { sum += self.x[i * self.step] }
-        self.y[0] = sum
-    })");
+  // Past lavapipe's 128 MiB, where Vulkan falls back to addresses. A turn too many of a loop would read far outside.
   const uint32_t step = 33 << 20;
   if (device().info().view_bytes <= uint64_t{step} * 4) GTEST_SKIP() << "this device takes no view of 132 MiB";
   const BufferOf<uint32_t> x = device().allocate<uint32_t>(step + 1);
   for (const uint32_t at : {0U, step}) device().write(x.slice(at, 1), std::as_bytes(std::span(&step, 1)));
-  const auto y = output<uint32_t>(1);
-  run(kernel, {{"x", x}, {"y", y}, {"count", 2U}, {"step", step}}, kOneGroup);
-  EXPECT_THAT(y.read(), ElementsAre(2 * step));
+  for (const std::string_view loop : {
+           "while i < self.count { self.add(i)  i += 1 }",
+           "while i < self.step && i * i < self.count { self.add(i)  i += 1 }",
+           "for k in 0..self.step { self.y[1] = k  if k == self.count { break }  self.add(k) }",
+           "for k in 0..self.step { if k == self.count { return }  self.add(k) }",
+           "for k in 0..self.count + 2 { if k >= self.count { continue }  self.add(k) }",
+           "for k in 0..self.count + 2 { if k < self.count { self.add(k) } }",
+       }) {
+    const Kernel kernel = kernel_with(fmt::format("main: fn() {{ var i = 0u\n {} }}", loop) + R"(
+        x: shader.buffer(u32)
+        y: shader.buffer_rw(u32)
+        count: shader.uniform(u32)
+        step: shader.uniform(u32)
+        add: fn(i: u32) { self.y[0] += self.x[i * self.step] })");
+    const auto y = output_from(Words(2));
+    run(kernel, {{"x", x}, {"y", y}, {"count", 2U}, {"step", step}}, kOneGroup);
+    EXPECT_EQ(y.read()[0], 2 * step) << loop;
+  }
 }
 
 }  // namespace

@@ -98,7 +98,7 @@ TEST(Spirv, FollowsTheFloatMode) {
 }
 
 TEST(Spirv, KeepsAwkwardControlFlowStructured) {
-  EXPECT_THAT(assembly(R"(
+  constexpr std::string_view kAwkward = R"(
     y: shader.buffer_rw(u32)
     sign_of: fn(v: u32) -> u32 {
         loop { if v > 5 { return 1u } else { return 2u } }
@@ -111,8 +111,9 @@ TEST(Spirv, KeepsAwkwardControlFlowStructured) {
         loop {
             if self.y[3] == self.sign_of(self.y[4]) { break }
         }
-    })"),
-              HasSubstr("OpUnreachable"));
+    })";
+  EXPECT_THAT(assembly(kAwkward), HasSubstr("OpUnreachable"));
+  EXPECT_THAT(assembly(kAwkward, {.bottom_tested_loops = true}), Not(HasSubstr("OpUnreachable")));
 }
 
 TEST(Spirv, TheValidatorRefusesADamagedModule) {
