@@ -226,7 +226,10 @@ Item member_of(Context& context, const Span& span, const Operand& whole, const s
   }
   if (kind != ir::TypeKind::Vector) {
     const bool is_function = whole.item.is<Function>() || whole.item.is<Builtin>();
-    context.fault(name.span, fmt::format("{} has no member `{}`", context.describe(whole.item), name.text),
+    context.fault(name.span,
+                  fmt::format("{} has no member `{}`",
+                              context.describe(whole.item.is<Resource>() && place != nullptr ? whole.item : from.item),
+                              name.text),
                   is_function ? fmt::format("call it first: `{}().{}`", syntax::text_of(whole.span), name.text) : "");
   }
   check_swizzle(context, id, name);

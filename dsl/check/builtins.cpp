@@ -144,9 +144,24 @@ std::string message_of(const Call& call) {
   return std::string(expect_text(call.context, call.arguments[1], "the message"));
 }
 
+void check_holes(const Call& call, std::string_view text, size_t values) {
+  size_t holes = 0;
+  for (size_t at = text.find("{}"); at != std::string_view::npos; at = text.find("{}", at + 2)) ++holes;
+  if (holes == values) return;
+  call.context.fault(call.span, fmt::format("the text has {} `{{}}`, but `{}` is given {}", holes, call.name,
+                                            counted(values, "value")));
+}
+
 Item assert_now(const Call& call) {
   const std::optional<bool> holds = condition_of(call).truth();
-  const std::string message = message_of(call);
+  std::string message = message_of(call);
+  if (call.arguments.size() > 2) check_holes(call, message, call.arguments.size() - 2);
+  for (size_t at = 2, hole = 0; at < call.arguments.size(); ++at) {
+    const std::string shown = call.context.show(call.arguments[at].item);
+    hole = message.find("{}", hole);
+    message.replace(hole, 2, shown);
+    hole += shown.size();
+  }
   if (!holds) {
     call.context.fault(call.arguments[0].span, "the condition of `static_assert` is not known at compile time",
                        "`assert` checks while the kernel runs");
@@ -170,12 +185,7 @@ Item assert_when_run(const Call& call) {
 Item print(const Call& call) {
   const std::string_view text = expect_text(call.context, call.arguments[0], "the text of `print`");
   const std::span values = std::span(call.arguments).subspan(1);
-  size_t holes = 0;
-  for (size_t at = text.find("{}"); at != std::string_view::npos; at = text.find("{}", at + 2)) ++holes;
-  if (holes != values.size()) {
-    call.context.fault(call.span, fmt::format("the text has {} `{{}}`, but `print` is given {}", holes,
-                                              counted(values.size(), "value")));
-  }
+  check_holes(call, text, values.size());
   for (const Operand& value : values) common_shape(call.context, call.span, {&value, 1}, "`print`");
   return emit_text(call, Op::Print, std::string(text), values);
 }
@@ -188,6 +198,7 @@ struct Special {
   Item (*run)(const Call&);
 };
 
+constexpr size_t kMostShown = 32;
 constexpr size_t kAnyNumber = SIZE_MAX;
 constexpr auto kSpecials = std::to_array<Special>({
     {"shader.buffer", 1, 1, buffer<false>},
@@ -209,9 +220,9 @@ constexpr auto kSpecials = std::to_array<Special>({
     {"len", 1, 1, length},
     {"invocation_count", 0, 0, invocation_count},
     {"float_mode", 0, 0, [](const Call& call) -> Item { return Text{name_of(described_kernel(call).float_mode)}; }},
-    {"static_assert", 1, 2, assert_now},
+    {"static_assert", 1, kMostShown + 2, assert_now},
     {"assert", 1, 2, assert_when_run},
-    {"print", 1, 33, print},
+    {"print", 1, kMostShown + 1, print},
     {"shader.coopmat", 4, 4, [](const Call&) -> Item { return Matrix{}; }},
     {"coopmat_fill", 0, kAnyNumber, refuse_matrices},
     {"coopmat_load", 0, kAnyNumber, refuse_matrices},

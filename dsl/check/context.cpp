@@ -6,6 +6,7 @@
 
 #include "spate/compiler/base/text.hpp"
 #include "spate/dsl/syntax/limits.hpp"
+#include "spate/dsl/syntax/restore.hpp"
 
 namespace spate::dsl {
 namespace {
@@ -47,7 +48,7 @@ void Context::add_trail(Diagnostic& diagnostic) const {
   const auto is_users = [&](const Span& span) { return span.file != program.prelude().source; };
   const auto entry = std::ranges::find_if(notes, is_users, &Note::span);
   if (!is_users(diagnostic.span) && entry != notes.end()) {
-    diagnostic.notes = {{diagnostic.span, entry->message}};
+    diagnostic.notes = {{diagnostic.span, "found here in the prelude, " + entry->message}};
     diagnostic.span = entry->span;
     notes.erase(notes.begin(), entry + 1);
   }
@@ -71,12 +72,10 @@ void Context::add_trail(Diagnostic& diagnostic) const {
 }
 
 void Context::report(Diagnostic diagnostic) {
-  if (diagnostic.severity == Severity::Error) {
-    ++faults_;
-    if (++errors_ > limits::kErrors) throw Exhausted{};
-  } else if (diagnostics_.size() >= limits::kErrors) {
-    return;
-  }
+  const bool is_error = diagnostic.severity == Severity::Error;
+  if (is_error) ++faults_;
+  if (quiet_ || (!is_error && diagnostics_.size() >= limits::kErrors)) return;
+  if (is_error && ++errors_ > limits::kErrors) throw Exhausted{};
   add_trail(diagnostic);
   diagnostics_.push_back(std::move(diagnostic));
 }
@@ -91,11 +90,23 @@ void Context::fault(const Span& span, std::string message, std::string help, std
 }
 
 void Context::abandon() {
-  if (++faults_ > limits::kErrors * limits::kErrors) throw Exhausted{};
+  ++faults_;
   throw Abandoned{};
 }
 
+bool Context::quietly(const std::function<void()>& attempt) {
+  const Restore uncounted(faults_, 0U);
+  const Restore quiet(quiet_, true);
+  try {
+    attempt();
+  } catch (const Abandoned&) {
+    return false;
+  }
+  return faults_ == 0;
+}
+
 void Context::exhaust(const Span& span, std::string message, std::string help) {
+  const Restore aloud(quiet_, false);
   report({.span = span, .message = std::move(message), .help = std::move(help)});
   throw Exhausted{};
 }
@@ -128,6 +139,18 @@ std::string Context::describe(const Item& item) {
   if (item.is<Namespace>()) return "a module";
   if (item.is<Grid>()) return "a grid";
   return item.is<Matrix>() ? "a name for matrix units" : "no value";
+}
+
+std::string Context::show(const Item& item) {
+  if (const auto* number = item.as<Integer>()) return to_text(number->exact);
+  if (const auto* number = item.as<Real>()) return ir::to_text(Scalar::F32, number->in(Scalar::F32).bits[0]);
+  if (const auto* constant = item.as<ir::Literal>(); constant != nullptr && constant->count == 1) {
+    return ir::to_text(constant->scalar, constant->bits[0]);
+  }
+  if (const auto* text = item.as<Text>()) return fmt::format("{:?}", text->value);
+  if (const auto* type = item.as<ir::TypeId>()) return name_of(*type);
+  const auto* resource = item.as<Resource>();
+  return resource != nullptr && !resource->name.empty() ? fmt::format("self.{}", resource->name) : describe(item);
 }
 
 std::string suggest(std::string_view word, std::span<const std::string> candidates) {

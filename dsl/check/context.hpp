@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <map>
 #include <span>
 #include <string>
@@ -61,6 +62,10 @@ class Context {
   /// Counts work against the kernel's limit.
   void spend(const Span& span, uint64_t steps = 1);
 
+  /// Runs code only to learn from it: its errors are neither reported nor counted. False if it had any.
+  bool quietly(const std::function<void()>& attempt);
+  bool is_quiet() const { return quiet_; }
+
   /// Counts abandoned code too.
   uint32_t faults() const { return faults_; }
   std::vector<Diagnostic> take_diagnostics() { return std::move(diagnostics_); }
@@ -74,6 +79,8 @@ class Context {
   ir::TypeId type_of(const Item& item);
   /// For messages: "vec4f", "an integer", "the type u32".
   std::string describe(const Item& item);
+  /// The value itself, where it is known and short: "4", "f16", "self.scratch".
+  std::string show(const Item& item);
 
  private:
   void add_trail(Diagnostic& diagnostic) const;
@@ -82,6 +89,7 @@ class Context {
   uint32_t faults_ = 0;
   uint32_t errors_ = 0;
   uint64_t steps_ = 0;
+  bool quiet_ = false;
   std::deque<std::vector<Item>> lists_;
   std::deque<std::string> texts_;
 };

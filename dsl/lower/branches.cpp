@@ -94,10 +94,41 @@ Item Evaluator::merge(const Operand& flag, const std::array<Arm, 2>& arms, const
   return Runtime{context_.code(span).load(result), std::ranges::all_of(values, &Item::adapts, &Operand::item)};
 }
 
+ir::TypeId Evaluator::rehearse(const RuledOut& dead, Use use) {
+  const Restore in_scope(scope_, dead.scope);
+  const Restore in_frame(frame_, Frame{.name = frame_.name, .nesting = frame_.nesting});
+  ir::TypeId type;
+  context_.quietly([&] {
+    const Arm walked = arm(dead.arm->end, [&] { return block(*dead.arm, use); });
+    if (use != Use::Discard) type = type_alone(context_, walked.value);
+  });
+  return use == Use::Discard ? frame_.result : type;
+}
+
+Item Evaluator::typed_like(const Operand& number, ir::TypeId type) {
+  Item typed = number.item;
+  if (!type || type == type_alone(context_, number) || context_.module[type].kind != ir::TypeKind::Scalar) return typed;
+  context_.quietly([&] { typed = expect(context_, number, type, "this"); });
+  return typed;
+}
+
+Item Evaluator::take_arm(const syntax::If& choice, bool truth, bool is_by_locals, Use use) {
+  const syntax::Block* otherwise = choice.otherwise ? &*choice.otherwise : nullptr;
+  const syntax::Block* live = truth ? &choice.then : otherwise;
+  const RuledOut dead{truth ? otherwise : &choice.then, scope_};
+  const bool has_say = is_by_locals && dead.arm != nullptr && !frame_.is_entry;
+  if (has_say && !truth && !frame_.result) frame_.ruled_out.push_back(dead);
+  const Operand taken = live != nullptr ? block(*live, use) : Operand{};
+  if (has_say && truth && !frame_.result) frame_.ruled_out.push_back(dead);
+  const bool is_open = is_by_locals && dead.arm != nullptr && taken.item.adapts();
+  return is_open ? typed_like(taken, rehearse(dead, Use::Value)) : taken.item;
+}
+
 Item Evaluator::choose(const syntax::If& choice, const Span& span, Use use) {
   if (use == Use::Value && !choice.otherwise) context_.fault(span, "an `if` that gives a value needs an `else`");
   if (!choice.otherwise) use = Use::Discard;
   const uint32_t faults = context_.faults();
+  const uint64_t locals_read = local_numbers_read_;
   Operand flag{.span = choice.condition->span};
   try {
     flag.item = condition(*choice.condition);
@@ -113,7 +144,7 @@ Item Evaluator::choose(const syntax::If& choice, const Span& span, Use use) {
 
   Item result;
   if (const std::optional<bool> truth = flag.item.truth()) {
-    result = side(*truth).item;
+    result = take_arm(choice, *truth, local_numbers_read_ != locals_read, use);
   } else {
     const std::array arms{arm(span, [&] { return side(true); }), arm(span, [&] { return side(false); })};
     result = merge(flag, arms, span, context_.faults() == faults ? use : Use::Discard);

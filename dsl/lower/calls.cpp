@@ -90,9 +90,7 @@ std::vector<bool> Evaluator::check_arguments(const Function& callee, std::vector
 
 std::string Evaluator::describe_call(const syntax::Word& use, std::span<const Operand> arguments) {
   std::vector<std::string> shown;
-  for (const auto& [item, span] : arguments) {
-    shown.push_back(item.is<Integer>() ? to_text(*item.integer()) : context_.describe(item));
-  }
+  for (const Operand& argument : arguments) shown.push_back(context_.show(argument.item));
   return fmt::format("in the call `{}({})`", use.text, fmt::join(shown, ", "));
 }
 
@@ -126,7 +124,11 @@ Item Evaluator::call_function(Function callee, std::vector<Operand> arguments, c
     const Membership active(active_calls_, std::move(caller));
     const Trail step(context_, {use.span, describe_call(use, arguments)});
     if (context_.in_constant()) return inline_call(callee, arguments);
-    known = instances_.emplace(std::move(key), instantiate(callee, arguments, baked)).first;
+    const uint32_t faults = context_.faults();
+    const Instance made = instantiate(callee, arguments, baked);
+    // Errors that went unreported must be found again by a real call.
+    if (context_.is_quiet() && context_.faults() != faults) context_.abandon();
+    known = instances_.emplace(std::move(key), made).first;
   }
   const Instance instance = known->second;
   if (!instance.usable) context_.abandon();

@@ -70,6 +70,13 @@ class Evaluator {
     ir::ValueId flag;
   };
 
+  /// An arm that a local's or an argument's value rules out. Types are as if that value were known only at run time, so
+  /// the arm still has a say in the type of an abstract number.
+  struct RuledOut {
+    const syntax::Block* arm = nullptr;
+    Scope scope;
+  };
+
   /// A function's body while it is walked.
   struct Frame {
     std::string_view name;  ///< Empty outside any function.
@@ -85,6 +92,7 @@ class Evaluator {
     uint32_t nesting = 0;      ///< Those, and the blocks that unrolled loops may come to need.
     uint32_t calls_below = 0;  ///< The longest chain of calls that it makes.
     Loop* loop = nullptr;
+    std::vector<RuledOut> ruled_out;  ///< Those that may hold the first `return`.
   };
 
   /// One side of a run-time branch.
@@ -135,6 +143,10 @@ class Evaluator {
   // branches.cpp
   Item short_circuit(const Operand& left, const syntax::Chain::Link& link, const Span& span);
   Item choose(const syntax::If& choice, const Span& span, Use use);
+  Item take_arm(const syntax::If& choice, bool truth, bool is_by_locals, Use use);
+  /// Walks an arm quietly. Gives the type of its value, or with Use::Discard of its first `return`; or none.
+  ir::TypeId rehearse(const RuledOut& dead, Use use);
+  Item typed_like(const Operand& number, ir::TypeId type);
   Arm arm(const Span& span, const std::function<Operand()>& fill);
   Item merge(const Operand& flag, const std::array<Arm, 2>& arms, const Span& span, Use use);
   void branch(const Operand& flag, const std::array<Arm, 2>& arms, const Span& span);
@@ -175,6 +187,7 @@ class Evaluator {
   Scope scope_;
   Frame frame_;
   uint32_t depth_ = 0;
+  uint64_t local_numbers_read_ = 0;
   uint32_t instance_count_ = 0;
   std::deque<Binding> bindings_;
   std::deque<Object> objects_;

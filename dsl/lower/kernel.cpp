@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "spate/compiler/base/text.hpp"
 #include "spate/dsl/check/values.hpp"
 #include "spate/dsl/syntax/limits.hpp"
 
@@ -51,11 +52,11 @@ bool KernelCompiler::find_object() {
     if (source_.holder == nullptr) return false;
     std::vector<std::string> names;
     for (const Field& field : object.fields()) names.emplace_back(field.name.text);
-    const std::string typo = suggest("main", names);
-    context_.report(
-        {.span = source_.key.span,
-         .message = fmt::format("the kernel `{}` has no `main`", source_.key.text),
-         .help = typo.empty() ? "an object that is only a base belongs in a `let`, above the kernels" : typo});
+    const auto typo = closest_word("main", names);
+    context_.report({.span = source_.key.span,
+                     .message = fmt::format("the kernel `{}` has no `main`", source_.key.text),
+                     .help = typo ? fmt::format("is `{}` meant to be `main`?", *typo)
+                                  : "an object that is only a base belongs in a `let`, above the kernels"});
     return false;
   }
   context_.kernel = &object;

@@ -39,6 +39,7 @@ const Binding* Evaluator::find_local(const syntax::Word& name, const Binding* fr
 
 Item Evaluator::local_value(const Binding& binding, const Span& use) {
   if (!binding.item) context_.abandon();
+  if (binding.item->is_abstract() || binding.item->is<ir::Literal>()) ++local_numbers_read_;
   if (binding.item->is_known() || binding.owner == context_.site.function) return *binding.item;
   context_.fault(use, fmt::format("`{}` is a run-time value of the enclosing function", binding.name.text),
                  "an inner function or object sees only constants; pass it as an argument",

@@ -23,7 +23,7 @@ Item Evaluator::memoized(Memo& memo, const syntax::Word& use, const std::functio
   if (memo.item) return *memo.item;
   if (memo.failed) context_.abandon();
   const Restore busy(memo.in_progress, true);
-  memo.failed = true;
+  memo.failed = !context_.is_quiet();
   memo.item = compute();
   return *memo.item;
 }

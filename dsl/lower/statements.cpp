@@ -1,3 +1,5 @@
+#include <utility>
+
 #include <fmt/format.h>
 
 #include "spate/dsl/check/access.hpp"
@@ -110,7 +112,13 @@ void Evaluator::leave_function(const Operand& result, const Span& span) {
   const bool gives_value = !result.item.is<Nothing>();
   if (gives_value && frame_.is_entry) context_.fault(result.span, "`main` returns no value", "write it to a buffer");
   Item item = result.item;
-  if (frame_.result) {
+  if (!frame_.result && item.adapts()) {
+    ir::TypeId first;
+    for (const RuledOut& dead : std::exchange(frame_.ruled_out, {})) {
+      if (!first) first = rehearse(dead, Use::Discard);
+    }
+    item = typed_like(result, first);
+  } else if (frame_.result) {
     const std::string_view origin =
         frame_.result_is_declared ? "its result type is declared here" : "its first `return` fixes the result type";
     std::vector<Note> notes{{frame_.result_span, std::string(origin)}};
@@ -126,13 +134,13 @@ void Evaluator::leave_function(const Operand& result, const Span& span) {
   if (is_sole && item.is_known()) {
     frame_.sole_result = settle(item);
   } else {
+    if (!frame_.result) {
+      frame_.result = gives_value ? type_alone(context_, {item, result.span}) : none;
+      frame_.result_span = span;
+    }
     const ir::ValueId id = gives_value ? materialize(context_, {item, result.span}) : ir::ValueId{};
     context_.code(span).jump(ir::Op::Return, id);
     frame_.may_have_jumped = true;
-    if (!frame_.result) {
-      frame_.result = id ? context_.module[id].type : none;
-      frame_.result_span = span;
-    }
   }
   frame_.reachable = false;
 }

@@ -11,7 +11,8 @@
 namespace spate::dsl::syntax {
 namespace {
 
-std::unique_ptr<File> parse_with(void (Parser::*rule)(), const SourceFile& source, Diagnostics& diagnostics) {
+std::unique_ptr<File> parse_with(void (Parser::*rule)(), const SourceFile& source, Diagnostics& reported) {
+  Diagnostics diagnostics;
   auto file = std::make_unique<File>();
   auto tokens = tokenize(source, diagnostics);
   if (tokens && pair_braces(*tokens, diagnostics)) {
@@ -20,6 +21,10 @@ std::unique_ptr<File> parse_with(void (Parser::*rule)(), const SourceFile& sourc
   } else {
     file->broken = true;
   }
+  // Each of the three steps found its own.
+  std::vector<Diagnostic> found = diagnostics.all();
+  std::ranges::stable_sort(found, {}, [](const Diagnostic& one) { return std::pair(one.span.line, one.span.column); });
+  for (Diagnostic& one : found) reported.report(std::move(one));
   return file;
 }
 
