@@ -70,9 +70,19 @@ std::string reductions_source(bool is_exact) {
                      is_exact);
 }
 
-TEST_P(Prelude, ReducesAndScansAcrossAWorkgroup) {
+std::vector<float> reduce_on(Device& device, bool is_exact, const std::vector<float>& x) {
   static const std::array kKernels{test::compile_splash(reductions_source(false)),
                                    test::compile_splash(reductions_source(true))};
+  std::vector<float> y(6 * x.size());
+  const auto results = device.upload(y);
+  Recorder recorder(device);
+  recorder.dispatch(kKernels[is_exact ? 1 : 0], {{"x", device.upload(x)}, {"y", results}}, Groups{1, 1, 1});
+  recorder.finish().run();
+  device.read(results, std::as_writable_bytes(std::span(y)));
+  return y;
+}
+
+void expect_reductions(Device& device) {
   // Whole numbers, so that every order of adding gives the same sum.
   std::vector<float> x = test::random_floats(134, 1, -500, 400);
   for (float& value : x) value = std::round(value);
@@ -83,10 +93,21 @@ TEST_P(Prelude, ReducesAndScansAcrossAWorkgroup) {
                                      std::ranges::min(x), before, before + value, 134});
     before += value;
   }
-  for (const Kernel& kernel : kKernels) {
-    const auto y = output<float>(expected.size());
-    run(kernel, {{"x", upload(x)}, {"y", y}}, Groups{1, 1, 1});
-    EXPECT_EQ(y.read(), expected);
+  EXPECT_EQ(reduce_on(device, false, x), expected);
+  EXPECT_EQ(reduce_on(device, true, x), expected);
+}
+
+TEST_P(Prelude, ReducesAndScansAcrossAWorkgroup) { expect_reductions(device()); }
+
+TEST_P(Prelude, ExactSumsHaveTheSameBitsEverywhere) {
+  const std::vector<float> x = test::random_floats(134, 2);
+  EXPECT_EQ(reduce_on(device(), true, x), reduce_on(Device::interpreter(4), true, x));
+}
+
+TEST(PreludeOnTheInterpreter, ReducesAndScansAtEverySubgroupSize) {
+  for (uint32_t size = 4; size <= 128; size *= 2) {
+    SCOPED_TRACE(size);
+    expect_reductions(Device::interpreter(size));
   }
 }
 

@@ -75,6 +75,7 @@ SPATE_ON_EVERY_BACKEND(Programs);
 TEST_P(Programs, Text) { expect_as_commented("text"); }
 TEST_P(Programs, Objects) { expect_as_commented("objects"); }
 TEST_P(Programs, Numbers) { expect_as_commented("numbers"); }
+TEST_P(Programs, WideIntegers) { expect_as_commented("wide_integers"); }
 TEST_P(Programs, Control) { expect_as_commented("control"); }
 TEST_P(Programs, Aggregates) { expect_as_commented("aggregates"); }
 
