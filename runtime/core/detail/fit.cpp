@@ -50,7 +50,12 @@ const Program& detail::fitting_program(const Kernel& kernel, const DeviceInfo& d
   static const Program interpreted;
   check_workgroup(kernel.info(), device);
   const std::optional<Target> target = target_of(device.backend);
-  if (!target) return interpreted;
+  if (!target) {
+    // Only programs carry requirements, and any target's tells how much workgroup memory the IR declares.
+    const std::vector<Program>& programs = kernel.compiled().programs;
+    if (!programs.empty()) check_requirements({.workgroup_bytes = programs[0].requirements.workgroup_bytes}, device);
+    return interpreted;
+  }
   if (const std::optional<Target> only = kernel.info().attributes.target; only && only != target) {
     fail("it is written for {}, and {} runs {}", name_of(*only), name_of(device.backend), name_of(*target));
   }

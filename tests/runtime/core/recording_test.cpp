@@ -118,10 +118,11 @@ TEST_P(Recordings, ADynamicGridFollowsItsUniform) {
   }
   EXPECT_THAT(visits.read(), ElementsAre(3, 3, 1, 1, 1, 1));
 
-  const uint32_t most = device().info().groups[1];
-  recording.set(rows, static_cast<int32_t>(most + 1));
-  EXPECT_THAT([&] { recording.run(); },
-              fails_with("census", "2 x " + std::to_string(most + 1), "x " + std::to_string(most)));
+  if (const uint32_t most = device().info().groups[1]; most < INT32_MAX) {
+    recording.set(rows, static_cast<int32_t>(most + 1));
+    EXPECT_THAT([&] { recording.run(); },
+                fails_with("census", "2 x " + std::to_string(most + 1), "x " + std::to_string(most)));
+  }
   recording.set(rows, -1);
   EXPECT_THAT([&] { recording.run(); }, fails_with("census", "-1"));
   recording.set(rows, 2);
