@@ -1,6 +1,7 @@
 #include "spate/tools/driver/find_sources.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <filesystem>
 #include <set>
 
@@ -13,8 +14,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// In lower case, as some systems save names in capitals.
+std::string extension_of(const fs::path& file) {
+  std::string extension = file.extension().string();
+  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return extension;
+}
+
 bool is_source(const fs::path& file) {
-  const fs::path extension = file.extension();
+  const std::string extension = extension_of(file);
   if (extension == ".splash" || extension == ".slang") return true;
   if (extension != ".spv" && extension != ".cu") return false;
   const fs::path reflection = fs::path(file).replace_extension(".json");
@@ -65,7 +73,7 @@ class Finder {
 }  // namespace
 
 Language language_of(const std::string& path) {
-  const fs::path extension = fs::path(path).extension();
+  const std::string extension = extension_of(path);
   if (extension == ".splash") return Language::Splash;
   if (extension == ".slang") return Language::Slang;
   if (extension == ".spv") return Language::Spirv;

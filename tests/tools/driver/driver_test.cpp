@@ -34,7 +34,7 @@ class Driver : public testing::Test {
 };
 
 TEST_F(Driver, ReadsAFolderInSortedOrderAndEachFileOnce) {
-  folder_.write("z.splash", source("z"));
+  folder_.write("z.SPLASH", source("z"));
   folder_.write("m/inner.splash", source("m"));
   const std::string first = folder_.write("a.splash", source("a"));
   folder_.write("library.splash", "let one = 1.0\n");
