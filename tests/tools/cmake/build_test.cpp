@@ -12,6 +12,7 @@ namespace spate::test {
 namespace {
 
 namespace fs = std::filesystem;
+using namespace std::string_literals;
 using testing::HasSubstr;
 using testing::Not;
 
@@ -61,8 +62,9 @@ TEST_F(Build, AProjectFollowsItsKernels) {
   write("main.cpp", kMain);
   write("sources/a.splash", kernel("a"));
   write("my includes/größe 1.splash", "let SIZE = 7");
-  succeed({CMAKE_PROGRAM, "-S", root, "-B", root / "build", "-G", CMAKE_GENERATOR, "-DCMAKE_MAKE_PROGRAM=" MAKE_PROGRAM,
-           "-DCMAKE_CXX_COMPILER=" CXX_PROGRAM, "-DCMAKE_CXX_SCAN_FOR_MODULES=OFF", "-DSETTINGS=" SETTINGS_FILE,
+  succeed({CMAKE_PROGRAM, "-S", root, "-B", root / "build", "-G", CMAKE_GENERATOR,
+           "-DCMAKE_MAKE_PROGRAM="s + MAKE_PROGRAM, "-DCMAKE_CXX_COMPILER="s + CXX_PROGRAM,
+           "-DCMAKE_CXX_SCAN_FOR_MODULES=OFF", "-DSETTINGS="s + SETTINGS_FILE,
            "-DSPATE_PROGRAM=" + program_path("spate").string()});
   const std::vector<std::string> build{CMAKE_PROGRAM, "--build", root / "build"};
   const fs::path generated = root / "build/ops.kernels";
@@ -87,7 +89,7 @@ TEST_F(Build, AProjectFollowsItsKernels) {
 }
 
 TEST_F(Build, AnyNameGivesValidCpp) {
-  const std::vector<std::string> compiler{CXX_PROGRAM, "-std=gnu++23", "@" INCLUDE_FLAGS_FILE,
+  const std::vector<std::string> compiler{CXX_PROGRAM, "-std=gnu++23", "@"s + INCLUDE_FLAGS_FILE,
                                           "-Wall",     "-Wextra",      "-Werror"};
   const auto compile = [&](std::vector<std::string> options) {
     options.insert(options.begin(), compiler.begin(), compiler.end());
