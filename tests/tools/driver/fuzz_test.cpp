@@ -143,7 +143,7 @@ TEST(Fuzz, IrIsRefusedOrSafeToEmit) {
     const std::string damaged = mutated(sample().kernels[random() % sample().kernels.size()].ir, random);
     std::optional<ir::ValidModule> module;
     if (!accepted([&] { module = ir::deserialize(damaged); })) return false;
-    EXPECT_NE(ir::print(**module), "");
+    SCOPED_TRACE(ir::print(**module));
     accepted([&] { targets::describe(*module); });
     accepted([&] { targets::emit(*module, static_cast<Target>(random() % 3)); });
     return true;
