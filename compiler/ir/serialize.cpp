@@ -262,7 +262,7 @@ class Reader {
                   .space = in_.choice(Space::Uniform),
                   .type = type(),
                   .writable = in_.flag(),
-                  .role = in_.choice(Role::Zero)};
+                  .role = in_.choice(Role::Declared)};  // Only passes add the others, and they trust them.
     for (size_t left = in_.count(); left > 0; --left) {
       global.parameters.push_back(static_cast<uint32_t>(in_.number(UINT16_MAX)));
     }

@@ -145,7 +145,8 @@ TEST(Fuzz, IrIsRefusedOrSafeToEmit) {
     if (!accepted([&] { module = ir::deserialize(damaged); })) return false;
     SCOPED_TRACE(ir::print(**module));
     accepted([&] { targets::describe(*module); });
-    accepted([&] { targets::emit(*module, static_cast<Target>(random() % 3)); });
+    const targets::EmitOptions options{.descriptor_bindings = random() % 2 == 0, .split_grid = random() % 4 == 0};
+    accepted([&] { targets::emit(*module, static_cast<Target>(random() % 3), options); });
     return true;
   });
 }

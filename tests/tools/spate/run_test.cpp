@@ -28,7 +28,7 @@ constexpr std::string_view kValues = R"({
 
 TEST_F(Launch, OnEachBackendThatHasADevice) {
   const std::string devices = "\n" + succeed({"devices"}, {"-i"});
-  for (const std::string backend : {"vulkan", "webgpu", "cuda"}) {
+  for (const std::string backend : {"cpu", "vulkan", "webgpu", "cuda"}) {
     ASSERT_THAT(devices, HasSubstr("\n" + backend + ": "));
     const Words words = kScale + Words{"--backend", backend, "x=[0.5, 1.25,-inf,nan,7]", "y=zeros:6", "n=5", "factor=2",
                                        "--print",   "y"};
