@@ -3,6 +3,7 @@
 #include "spate/compiler/base/diagnostics.hpp"
 #include "spate/compiler/base/fail.hpp"
 #include "spate/compiler/ir/serialize.hpp"
+#include "spate/compiler/targets/common/requirements.hpp"
 #include "spate/compiler/targets/emit.hpp"
 #include "spate/runtime/core/detail/kernel_state.hpp"
 
@@ -44,6 +45,14 @@ const Program& KernelState::program(Target target, const detail::Specialisation&
   }
   if (const auto* problem = std::get_if<std::string>(&found->second)) throw Error(*problem);
   return std::get<Program>(found->second);
+}
+
+const Program& KernelState::interpreted() {
+  const std::scoped_lock lock(programs_mutex_);
+  if (interpreted_) return *interpreted_;
+  if (compiled_.ir.empty()) fail("its package has no IR to interpret");
+  if (!module_) module_.emplace(ir::deserialize(compiled_.ir));
+  return interpreted_.emplace(Program{.requirements = targets::derive_requirements(**module_)});
 }
 
 const hal::Pipeline& KernelState::pipeline(hal::Device& device, const Program& program) {

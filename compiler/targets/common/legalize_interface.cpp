@@ -83,6 +83,11 @@ bool has_narrow_integers(const Module& module) {
 
 }  // namespace
 
+bool emulates_subgroups(const Module& module, const EmitOptions& options) {
+  const uint32_t needed = options.device_subgroup_size == 0 ? 0 : needed_subgroup_size(module);
+  return needed != 0 && needed != options.device_subgroup_size;
+}
+
 void legalize_interface(Module& module, Target target, const EmitOptions& options) {
   const bool bound = binds_buffers(target, options);
   const bool shader = target != Target::Cuda;
@@ -94,7 +99,7 @@ void legalize_interface(Module& module, Target target, const EmitOptions& option
       module, options,
       {
           {"emulate_subgroups", [&](Module& m) { passes::emulate_subgroups(m, sizes); },
-           sizes.needed != 0 && sizes.device != 0 && sizes.needed != sizes.device},
+           emulates_subgroups(module, options)},
           {"flatten_workgroup", passes::flatten_workgroup, shader},
           {"split_grid", passes::split_grid, options.split_grid},
           {"read_dynamic_uniforms", [&](Module& m) { passes::read_dynamic_uniforms(m, options.dynamic_uniforms); },

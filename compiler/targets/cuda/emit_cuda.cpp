@@ -2,9 +2,6 @@
 
 #include <utility>
 
-#include <fmt/format.h>
-
-#include "spate/compiler/base/diagnostics.hpp"
 #include "spate/compiler/ir/walk.hpp"
 #include "spate/compiler/passes/expand_builtins.hpp"
 #include "spate/compiler/passes/lower_bf16.hpp"
@@ -24,14 +21,6 @@ using ir::Op;
 
 constexpr std::array kLacking{Op::Dot, Op::All, Op::Any};
 
-void check(const Module& module, const EmitOptions& options) {
-  const uint32_t needed = needed_subgroup_size(module);
-  if (options.device_subgroup_size == 0 || needed == 0 || needed == kWarpSize) return;
-  throw SourceError({.span = module.span,
-                     .message = fmt::format("{} needs subgroups of {}, and CUDA's are of {}", module.attributes.id(),
-                                            needed, kWarpSize)});
-}
-
 void fold_subgroup_size(Module& module) {
   ir::rewrite(module, [&](ir::Builder& builder, ir::ValueId id) {
     return module[id].op == Op::SubgroupSize ? builder.u32(kWarpSize) : id;
@@ -45,12 +34,12 @@ void prepare_lane_masks(Module& module) {
 }  // namespace
 
 Program emit_cuda(Module module, const EmitOptions& options) {
-  check(module, options);
-  const uint32_t subgroup_size = needed_subgroup_size(module);
+  const bool emulated = emulates_subgroups(module, options);
+  const uint32_t subgroup_size = emulated ? 0 : needed_subgroup_size(module);
   const ir::ValidModule legal =
       legalize(std::move(module), options,
                {
-                   {"fold_subgroup_size", fold_subgroup_size},
+                   {"fold_subgroup_size", fold_subgroup_size, !emulated},
                    {"simplify", passes::simplify},
                    {"lower_bf16", passes::lower_bf16},
                    {"legalize_interface", [&](Module& m) { legalize_interface(m, Target::Cuda, options); }},

@@ -47,20 +47,17 @@ uint32_t other_subgroup_size(uint32_t needed, const DeviceInfo& device) {
 }  // namespace
 
 const Program& detail::fitting_program(const Kernel& kernel, const DeviceInfo& device, const Specialisation& how) {
-  static const Program interpreted;
+  KernelState& state = KernelState::of(kernel);
   check_workgroup(kernel.info(), device);
   const std::optional<Target> target = target_of(device.backend);
   if (!target) {
-    // Only programs carry requirements, and any target's tells how much workgroup memory the IR declares.
-    const std::vector<Program>& programs = kernel.compiled().programs;
-    if (!programs.empty()) check_requirements({.workgroup_bytes = programs[0].requirements.workgroup_bytes}, device);
-    return interpreted;
+    check_requirements(state.interpreted().requirements, device);
+    return state.interpreted();
   }
   if (const std::optional<Target> only = kernel.info().attributes.target; only && only != target) {
     fail("it is written for {}, and {} runs {}", name_of(*only), name_of(device.backend), name_of(*target));
   }
 
-  KernelState& state = KernelState::of(kernel);
   Specialisation adapted = how;
   adapted.device_subgroup_size = other_subgroup_size(state.program(*target, {}).requirements.subgroup_size, device);
   const Program& program = state.program(*target, adapted);

@@ -40,6 +40,8 @@ class KernelState {
 
   /// The package's code where it serves, or else code emitted from the IR. Throws an Error when the target can't do it.
   const Program& program(Target target, const detail::Specialisation& how);
+  /// For a back end that interprets the IR: no code, only requirements.
+  const Program& interpreted();
   const hal::Pipeline& pipeline(hal::Device& device, const Program& program);
 
  private:
@@ -49,6 +51,7 @@ class KernelState {
 
   std::mutex programs_mutex_;
   std::optional<ir::ValidModule> module_;
+  std::optional<Program> interpreted_;
   /// The code, or why there is none.
   std::map<std::pair<Target, detail::Specialisation>, std::variant<Program, std::string>> programs_;
 

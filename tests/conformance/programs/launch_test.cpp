@@ -1,7 +1,7 @@
 #include <array>
-#include <bit>
 
 #include "program_test.hpp"
+#include "spate/runtime/core/device_info.hpp"
 
 namespace spate::test {
 namespace {
@@ -131,20 +131,15 @@ TEST_P(Launch, TooManyInvocationsAreRefusedWithBothNumbers) {
 }
 
 TEST_P(Launch, TooManyBuffersAreRefusedWithBothNumbers) {
-  const uint32_t limit = device().info().buffers;
-  if (limit > 200) GTEST_SKIP() << "this device takes " << limit << " buffers, more than a kernel would declare";
-  std::vector<std::string> names(limit + 1);
-  std::vector<Argument> arguments;
-  std::string fields;
-  std::string stores;
-  for (uint32_t i = 0; i < names.size(); ++i) {
-    names[i] = fmt::format("b{}", i);
-    fields += fmt::format("{}: shader.buffer_rw(u32)\n", names[i]);
-    stores += fmt::format("self.{}[0] = 1\n", names[i]);
-    arguments.push_back({names[i], upload(Words{0})});
-  }
-  const Kernel kernel = kernel_with(fmt::format("{} main: fn() {{ {} }}", fields, stores));
-  EXPECT_THAT(refusal([&] { run(kernel, arguments, kOneGroup); }), names_both(limit + 1, limit));
+  static const Kernel kernel = kernel_with(R"(
+    a: shader.buffer(u32)  b: shader.buffer(u32)  c: shader.buffer_rw(u32)  unused: shader.buffer(u32)
+    main: fn() { self.c[0] = self.a[0] + self.b[0] })");
+  // Some devices take a million, so this is the real one with a lower limit.
+  DeviceInfo modest = device().info();
+  modest.buffers = 3;
+  EXPECT_EQ(misfit(kernel, modest), std::nullopt);
+  modest.buffers = 2;
+  EXPECT_THAT(misfit(kernel, modest).value_or(""), AllOf(HasSubstr("needs 3 buffers"), HasSubstr("has 2")));
 }
 
 }  // namespace

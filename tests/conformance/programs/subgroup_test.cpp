@@ -120,6 +120,7 @@ TEST_P(Subgroups, AreOf32ForAKernelThatShufflesAndNeverAsks) {
 }
 
 TEST_P(Subgroups, ThatCannotBeEmulatedAreRefusedWithBothSizes) {
+  if (backend() == Backend::Cpu) GTEST_SKIP() << "the interpreter has subgroups of any size";
   const uint32_t has = device().info().largest_subgroup;
   const uint32_t needs = has * 2;
   if (needs > 128) GTEST_SKIP() << "this device has subgroups of the largest size that a kernel can declare";
