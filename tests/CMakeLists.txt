@@ -1,5 +1,6 @@
 find_package(GTest CONFIG REQUIRED)
 
 add_subdirectory(support)
+add_subdirectory(cuda_shim)
 add_subdirectory(harness)
 spate_add_folders(compiler/* compiler/*/* dsl dsl/* runtime/* kernels hub/* tools/* conformance conformance/* models)
