@@ -83,7 +83,8 @@ void Scheduler::resume(uint32_t index) {
   starting = this;
   swapcontext(&context_, &threads_[index].context);
   if (!fault_.empty()) {
-    fail("thread {} of block ({}, {}, {}): {}", index, host.block.x, host.block.y, host.block.z, std::exchange(fault_, {}));
+    fail("thread {} of block ({}, {}, {}): {}", index, host.block.x, host.block.y, host.block.z,
+         std::exchange(fault_, {}));
   }
 }
 
@@ -94,7 +95,8 @@ bool Scheduler::release_barrier() {
   if (count(State::Done) == std::ssize(threads_)) return false;
   if (count(State::AtBarrier) != std::ssize(threads_)) {
     fail("deadlock in block ({}, {}, {}): {} threads wait at a barrier, {} wait for other lanes, and {} have ended",
-         host.block.x, host.block.y, host.block.z, count(State::AtBarrier), count(State::AtExchange), count(State::Done));
+         host.block.x, host.block.y, host.block.z, count(State::AtBarrier), count(State::AtExchange),
+         count(State::Done));
   }
   for (Thread& thread : threads_) thread.state = State::Ready;
   return true;

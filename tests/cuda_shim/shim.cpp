@@ -57,7 +57,8 @@ class ArgumentBlock {
     put_bytes(field, std::as_bytes(std::span(&value, 1)));
   }
   void put_bytes(const Field& field, std::span<const std::byte> value) {
-    if (value.size() != field.size) fail("parameter {} takes {} bytes, not {}", field.parameter, field.size, value.size());
+    if (value.size() != field.size)
+      fail("parameter {} takes {} bytes, not {}", field.parameter, field.size, value.size());
     std::memcpy(&bytes_.at(field.offset), value.data(), value.size());
   }
 
@@ -77,7 +78,8 @@ CudaShim::CudaShim(std::span<const Program> programs) : programs_(programs.begin
   const Finished compiled = run_process(
       {SPATE_CXX_COMPILER, "-std=c++17", "-O0", "-w", "-ffp-contract=off", "-fno-exceptions", "-fPIC", "-pipe",
        "-fsanitize=signed-integer-overflow,shift,integer-divide-by-zero,float-cast-overflow,alignment", "-shared",
-       "-nostdlib", "-Wl,-Bsymbolic", folder.write("kernels.cpp", cuda_shim::translate(programs)), "-o", library, "-lm", "-lc", "-lgcc"});
+       "-nostdlib", "-Wl,-Bsymbolic", folder.write("kernels.cpp", cuda_shim::translate(programs)), "-o", library, "-lm",
+       "-lc", "-lgcc"});
   if (compiled.status != 0) fail("the CUDA doesn't compile as host C++:\n{}", compiled.err);
   void* handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (handle == nullptr) fail("cannot load the compiled kernels: {}", dlerror());
@@ -92,7 +94,8 @@ void CudaShim::run(size_t program, const CudaLaunch& launch) const {
   cuda_shim::Scheduler scheduler(launch.workgroup_size, [&](Host* host) { kernel(host, block.data()); });
 
   const uint32_t bytes = chosen.requirements.workgroup_bytes;
-  std::vector<SharedChunk> shared(bytes > kStaticSharedBytes ? (bytes + sizeof(SharedChunk) - 1) / sizeof(SharedChunk) : 0);
+  std::vector<SharedChunk> shared(bytes > kStaticSharedBytes ? (bytes + sizeof(SharedChunk) - 1) / sizeof(SharedChunk)
+                                                             : 0);
   Host& host = scheduler.host;
   host.dynamic_shared = reinterpret_cast<unsigned char*>(shared.data());
 

@@ -157,7 +157,8 @@ inline void __tanh_approx_f32(float& out, float a) { out = tanhf(a); }
 
 /// `asm("add.f16 %0, %1, %2;" : "=h"(x) : "h"(y), "h"(z));` becomes `__add_f16((x), (y), (z));`.
 std::string call_for_instruction(std::string_view statement) {
-  const std::vector<std::string> pieces = std::views::split(statement, '"') | std::ranges::to<std::vector<std::string>>();
+  const std::vector<std::string> pieces =
+      std::views::split(statement, '"') | std::ranges::to<std::vector<std::string>>();
   const std::string& instruction = pieces.at(1);
   std::string name = instruction.substr(0, instruction.find(' '));
   std::ranges::replace(name, '.', '_');
@@ -191,9 +192,10 @@ std::string translate(std::span<const Program> programs) {
     for (const Field& field : program.fields) {
       arguments.push_back(fmt::format("__Argument{{block, {}, {}}}", field.offset, field.size));
     }
-    text += fmt::format("}}\nextern \"C\" void launch_{0}(Host* host, const char* block) {{\n"
-                        "  __host = host;\n  __program_{0}::spate::{1}({2});\n}}\n",
-                        i, program.entry_point, fmt::join(arguments, ", "));
+    text += fmt::format(
+        "}}\nextern \"C\" void launch_{0}(Host* host, const char* block) {{\n"
+        "  __host = host;\n  __program_{0}::spate::{1}({2});\n}}\n",
+        i, program.entry_point, fmt::join(arguments, ", "));
   }
   return text;
 }

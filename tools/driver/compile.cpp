@@ -10,6 +10,7 @@
 #include "spate/compiler/base/text.hpp"
 #include "spate/compiler/frontends/slang/compile.hpp"
 #include "spate/compiler/frontends/spirv/read.hpp"
+#include "spate/compiler/passes/divergent_barriers.hpp"
 #include "spate/dsl/lower/compile.hpp"
 #include "spate/tools/driver/back_end.hpp"
 #include "spate/tools/driver/catch_faults.hpp"
@@ -49,6 +50,7 @@ class Driver {
     Diagnostics& diagnostics = result_.diagnostics;
     // After an error, the kernel that is missing may be the faulty one.
     if (!diagnostics.has_errors()) report_missing(paths);
+    for (const ir::ValidModule& module : modules_) passes::warn_of_divergent_barriers(*module, diagnostics);
     std::vector<Emitted> kernels = emit_all(modules_, options_, diagnostics);
     drop_conflicts(kernels, diagnostics);
     for (Emitted& emitted : kernels) result_.package.kernels.push_back(std::move(emitted.kernel));

@@ -1,6 +1,7 @@
 #include "spate/compiler/targets/text/conditionals.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <span>
 #include <utility>
 
@@ -53,6 +54,7 @@ class Recovery {
   bool fits_an_expression(ValueId id) const {
     const ir::Value& value = module_[id];
     if (effects_.of(value) == Effect::Ordered) return false;
+    if (value.op == Op::Variable) return uses_[id.index] == 0;
     if (ir::info(value.op).is(ir::kWrites) && value.op != Op::Call) return false;
     if (value.op == Op::Load && module_[value.operands[0]].op != Op::Element) return true;
     return uses_[id.index] <= 1 && value.name.empty();
@@ -79,17 +81,17 @@ class Recovery {
     if (!then || !otherwise) return;
     if (uses_[variable.index] != 1U + (then->result ? 1 : 0) + (otherwise->result ? 1 : 0)) return;
     // One that is declared further out may hold what an earlier turn of a loop left in it.
-    const auto declaration = std::ranges::find(block.rbegin(), block.rend(), variable);
-    if (declaration == block.rend()) return;
+    const bool keeps_initial = !then->result || !otherwise->result;
+    if (keeps_initial && !std::ranges::contains(std::views::reverse(block), variable)) return;
 
     const ValueId initial = declared.operands.empty() ? ValueId{} : declared.operands[0];
     const ValueId if_true = then->result ? then->result : initial;
     const ValueId if_false = otherwise->result ? otherwise->result : initial;
     if (!if_true || !if_false || !choose(module_[load], branch.operands[0], if_true, if_false)) return;
 
-    // The variable held the condition for the branch, and both are gone.
+    // Nothing mentions the variable now, so it won't be written; nor will its copy of the condition.
     if (initial == branch.operands[0]) --uses_[initial.index];
-    block.erase(std::prev(declaration.base()));
+    uses_[variable.index] = 0;
     block.pop_back();
     for (const Arm& arm : {*then, *otherwise}) {
       for (const ValueId id : arm.work) laziness_[id.index] = Laziness::Guarded;

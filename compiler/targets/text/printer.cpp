@@ -8,9 +8,33 @@
 #include "spate/compiler/ir/walk.hpp"
 
 namespace spate::targets::text {
+namespace {
 
 using ir::Op;
 using ir::ValueId;
+
+/// Passes leave behind earlier versions of a struct, which mustn't take its name.
+std::vector<ir::TypeId> structs_in_use(const ir::Module& module) {
+  std::vector<bool> used(module.types.size());
+  for (const ir::FunctionId function : ir::reached_functions(module, module.entry)) {
+    used[module[function].result.index] = true;
+    ir::walk(module, module[function].body, [&](ValueId id) {
+      used[module[id].type.index] = true;
+      for (const ValueId operand : module[id].operands) used[module[operand].type.index] = true;
+    });
+  }
+  std::vector<ir::TypeId> structs;
+  for (uint32_t i = module.types.size(); i-- > 0;) {
+    const ir::Type& type = module[ir::TypeId{i}];
+    if (!used[i]) continue;
+    if (type.element) used[type.element.index] = true;
+    for (const ir::Member& member : type.members) used[member.type.index] = true;
+    if (type.kind == ir::TypeKind::Struct) structs.push_back({i});
+  }
+  return structs;
+}
+
+}  // namespace
 
 Printer::Printer(ir::Module module, const Syntax& syntax)
     : module_(std::move(module)),
@@ -25,8 +49,7 @@ Printer::Printer(ir::Module module, const Syntax& syntax)
 void Printer::name_structs() {
   // A member may share its name with a variable, but in C++ not with a type.
   Names members(syntax_.is_reserved);
-  for (ir::TypeId type{0}; type.index < module_.types.size(); ++type.index) {
-    if (module_[type].kind != ir::TypeKind::Struct) continue;
+  for (const ir::TypeId type : structs_in_use(module_)) {
     struct_names_[type].name = names_.claim(module_[type].name, "Record");
     members.claim(module_[type].name, "Record");
   }

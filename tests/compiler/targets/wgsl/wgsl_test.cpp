@@ -1,0 +1,111 @@
+#include <gmock/gmock.h>
+
+#include "spate/compiler/base/diagnostics.hpp"
+#include "spate/compiler/ir/builder.hpp"
+#include "spate/compiler/targets/emit.hpp"
+#include "spate/tests/emitter_cases/cases.hpp"
+#include "spate/tests/harness/backend_test.hpp"
+#include "spate/tests/support/snapshot.hpp"
+
+namespace spate::test {
+namespace {
+
+using ir::Op;
+using testing::HasSubstr;
+using testing::Not;
+
+const Program& wgsl_of(const Case& example) { return *example.kernel.compiled().program(Target::Wgsl); }
+
+/// A kernel over a buffer `y` of u32 and a workgroup array `w`.
+Case case_with(const std::string& body) {
+  return cases_in(
+             "{ k: { workgroup_size: 8, y: shader.buffer_rw(u32), w: shader.workgroup(u32, 8)\n"
+             "main: fn() { let i = global_id().x\n" +
+             body + " } } }")
+      .at(0);
+}
+
+TEST(WgslText, MatchesTheSnapshots) {
+  for (const Case& example : cases_of("readable"))
+    expect_snapshot("wgsl/" + example.name() + ".wgsl", wgsl_of(example).code);
+}
+
+TEST(WgslText, EnablesSubgroupsOnlyForBrowsers) {
+  const Case example = case_with("self.y[i] = subgroup_add(i)");
+  EXPECT_THAT(wgsl_of(example).code, Not(HasSubstr("enable subgroups")));
+  EXPECT_THAT(targets::emit(example.module, Target::Wgsl, {.browser = true}).code, HasSubstr("enable subgroups;"));
+}
+
+TEST(WgslText, OrdersBuffersOnlyWhereABarrierCanComeBetweenAccesses) {
+  const auto orders_buffers = [](const std::string& body) {
+    return wgsl_of(case_with(body)).code.contains("storageBarrier");
+  };
+  EXPECT_FALSE(orders_buffers("self.w[i % 8] = i\n barrier()\n self.y[i] += self.w[0]"));
+  EXPECT_TRUE(orders_buffers("self.y[i] = i\n barrier()\n self.y[i ^ 1] = 2"));
+  EXPECT_TRUE(orders_buffers("for turn in 0..2 { barrier()\n self.y[i ^ turn] = turn }"));
+}
+
+TEST(WgslText, RefusesNestingThatBrowsersWould) {
+  std::string body = "self.y[i] = 1";
+  for (int depth = 0; depth < 61; ++depth) body = "if i > " + std::to_string(depth) + " { " + body + " }";
+  const Case example = case_with(body);
+  EXPECT_THAT([&] { targets::emit(example.module, Target::Wgsl, {.browser = true}); },
+              testing::ThrowsMessage<SourceError>(HasSubstr("WGSL allows 60 nested branches and loops, not 61")));
+}
+
+class OnWgpu : public BackendTest {
+ protected:
+  static void expect_right(const Case& example) {
+    EXPECT_NO_THROW(example.expect_right(example.run_on(device()), device().info().largest_subgroup)) << example.name();
+  }
+};
+INSTANTIATE_TEST_SUITE_P(, OnWgpu, testing::Values(Backend::WebGpu), backend_label);
+
+TEST_P(OnWgpu, EveryCaseGivesWhatTheInterpreterGives) {
+  for (const std::string_view file : kCaseFiles) {
+    for (const Case& example : cases_of(file)) expect_right(example);
+  }
+}
+
+TEST_P(OnWgpu, TakesAChainOfAnyLength) {
+  std::string sum = "i";
+  for (int term = 0; term < 600; ++term) sum += " + i * " + std::to_string(term + 2);
+  expect_right(case_with("self.y[i] = " + sum));
+}
+
+// Splash writes neither a step that needs statements nor a copy of a whole workgroup array.
+TEST_P(OnWgpu, TakesLongStepsAndCopiesOfAtomicArrays) {
+  const Case example = case_with("self.y[i] = i");
+  ir::Module module = *example.module;
+  ir::Builder code(module, module[module.entry].body);
+  const ir::ValueId y = module[ir::GlobalId{0}].pointer;
+  const ir::TypeId pair = module.types.array(module.types.scalar(Scalar::U32), 2);
+  const ir::ValueId counts =
+      module[code.add_global({.name = "counts", .space = ir::Space::Workgroup, .type = pair})].pointer;
+  code.branch(code.op(Op::Equal, {code.op(Op::LocalIndex), code.u32(0)}), [&] {
+    code.store(counts, code.construct(pair, {code.u32(1), code.u32(2)}));
+    const ir::ValueId turn = code.variable("turn", module.types.scalar(Scalar::U32));
+    const auto count = [&](uint32_t which) {
+      code.op(Op::AtomicAdd, {code.element(counts, code.u32(which)), code.load(turn)});
+    };
+    code.loop(
+        [&] {
+          code.branch(code.op(Op::Equal, {code.load(turn), code.u32(2)}), [&] { code.jump(Op::Continue); });
+          code.branch(code.op(Op::Equal, {code.load(turn), code.u32(5)}), [&] { code.jump(Op::Break); });
+          count(0);
+        },
+        [&] {
+          count(1);
+          code.store(turn, code.op(Op::Add, {code.load(turn), code.u32(1)}));
+        });
+    const ir::ValueId copy = code.load(counts);
+    code.store(code.element(y, code.extract(code.op(Op::GlobalId), 0)),
+               code.op(Op::Multiply, {code.extract(copy, 0), code.extract(copy, 1)}));
+  });
+  const Case changed = example.with(module);
+  EXPECT_THAT(targets::emit(changed.module, Target::Wgsl).code, HasSubstr("continuing {"));
+  expect_right(changed);
+}
+
+}  // namespace
+}  // namespace spate::test
