@@ -87,7 +87,11 @@ void Case::expect_right(const ArgumentBytes& actual, uint32_t subgroup_size) con
       const uint64_t wanted = bits_at(expected[i], k, width);
       if (got == wanted) continue;
       const double number = ir::to_number(parameter.scalar, wanted);
-      const double room = (width == 2 ? 1e-2 : 1e-4) * (1 + std::abs(number));
+      // Vulkan's own asin, which fast mode takes, is good to about 1e-3.
+      const double room = (width == 2                              ? 1e-2
+                           : module->float_mode == FloatMode::Fast ? 1e-3
+                                                                   : 1e-4) *
+                          (1 + std::abs(number));
       if (approximate && std::isfinite(number) && std::abs(ir::to_number(parameter.scalar, got) - number) <= room)
         continue;
       ADD_FAILURE() << fmt::format("{}: scalar {} of {} is {}, not {}", name(), k, parameter.name,

@@ -55,7 +55,8 @@ class Recovery {
     const ir::Value& value = module_[id];
     if (effects_.of(value) == Effect::Ordered) return false;
     if (value.op == Op::Variable) return uses_[id.index] == 0;
-    if (ir::info(value.op).is(ir::kWrites) && value.op != Op::Call) return false;
+    // No calls either: wgpu evaluates both sides of && and ||, which only loads and arithmetic are sure to survive.
+    if (ir::info(value.op).is(ir::kWrites)) return false;
     if (value.op == Op::Load && module_[value.operands[0]].op != Op::Element) return true;
     return uses_[id.index] <= 1 && value.name.empty();
   }

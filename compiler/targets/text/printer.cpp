@@ -61,7 +61,7 @@ void Printer::name_structs() {
 
 std::string Printer::heading() const {
   std::string id = module_.attributes.id();
-  std::ranges::replace_if(id, [](char c) { return c < ' ' || c > '~' || c == '\\'; }, '?');
+  std::ranges::replace_if(id, [](char c) { return c < ' ' || c > '~' || c == '\\'; }, '_');
   return fmt::format("// {}, compiled by Spate.\n\n", id);
 }
 

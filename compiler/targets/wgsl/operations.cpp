@@ -72,8 +72,8 @@ Expression Printer::operation(const ir::Value& value) {
     case Op::Store:
       return is_atomic(value.operands[0]) ? atomic(value) : Expression{operand(0).text + " = " + operand(1).text};
     case Op::AtomicCompareExchange: return compare_exchange(value);
-    case Op::Construct:
-    case Op::Convert: return call(type_name(value.type), expressions(value.operands));
+    case Op::Construct: return call(type_name(value.type), expressions(value.operands));
+    case Op::Convert: return convert(value);
     case Op::Bitcast: return bitcast(value);
     case Op::Select: return call("select", {operand(2), operand(1), operand(0)});
     case Op::SubgroupShuffleXor:
@@ -119,6 +119,18 @@ bool Printer::has_compound(const ir::Value& operation) const {
 
 Expression Printer::compound_operand(const ir::Value& operation) {
   return expression(broadcasts(operation.op) ? without_splat(operation.operands[1]) : operation.operands[1]);
+}
+
+Expression Printer::convert(const ir::Value& value) {
+  const auto involves = [&](Scalar scalar) {
+    return module_[value.type].scalar == scalar || module_.type_of(value.operands[0]).scalar == scalar;
+  };
+  Expression operand = expression(value.operands[0]);
+  // wgpu accepts a conversion between these two, and then fails to translate it.
+  if (involves(Scalar::Bool) && involves(Scalar::F16)) {
+    operand = call(type_name(module_.types.with_scalar(value.type, Scalar::F32)), {operand});
+  }
+  return call(type_name(value.type), {operand});
 }
 
 Expression Printer::bitcast(const ir::Value& value) {

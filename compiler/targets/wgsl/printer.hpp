@@ -51,6 +51,7 @@ class Printer final : public text::Printer {
   Expression atomic(const ir::Value& value);
   Expression compare_exchange(const ir::Value& value);
   Expression with_operator(const ir::Value& value);
+  Expression convert(const ir::Value& value);
   Expression bitcast(const ir::Value& value);
 
   const Interface& interface_;

@@ -22,6 +22,10 @@ constexpr std::string_view kReservedWords =
     " thread_local throw trait try type typedef typeid typename typeof union unless unorm unsafe unsized use using"
     " varying virtual volatile wgsl where with writeonly yield ";
 
+// Earlier drafts reserved these, and wgpu still does.
+constexpr std::string_view kRetiredWords =
+    " CompileShader ComputeShader DomainShader GeometryShader Hullshader handle inout signed ";
+
 // wgpu's parser takes the names of types for types even where a declaration hides them, so those that the printer
 // never writes are here too.
 constexpr std::string_view kPredeclared =
@@ -46,7 +50,7 @@ bool names_a_type(std::string_view word) {
 
 bool is_reserved(std::string_view word) {
   return names_a_type(word) || text::is_listed(word, kKeywords) || text::is_listed(word, kReservedWords) ||
-         text::is_listed(word, kPredeclared);
+         text::is_listed(word, kRetiredWords) || text::is_listed(word, kPredeclared);
 }
 
 }  // namespace spate::targets::wgsl

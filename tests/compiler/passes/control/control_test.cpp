@@ -122,7 +122,7 @@ TEST(ConvergeBarriers, KeepsTheMeaningAndSatisfiesWgslsRules) {
 TEST(EmulateInt64, KeepsTheMeaningAndLeavesNoWideValue) {
   for (const Case& example : cases_of("wide_integers")) {
     // The interpreter takes a parameter only as it was declared.
-    if (example.name() == "signed_vectors") continue;
+    if (example.name() == "vectors_64") continue;
     ir::Module module = *example.module;
     passes::expand_builtins(module, {});
     passes::pin_semantics(module, Target::Spirv);

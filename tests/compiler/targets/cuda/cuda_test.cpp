@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstring>
+#include <memory_resource>
 #include <optional>
 
 #include <gmock/gmock.h>
@@ -25,7 +26,15 @@ const Program& cuda_of(const Kernel& kernel) { return *kernel.compiled().program
 
 ArgumentBytes run_in(const CudaShim& shim, size_t index, const Case& example) {
   ArgumentBytes bytes = example.arguments;
-  shim.run(index, {example.kernel.info().workgroup_size, kCaseGroups, {bytes.begin(), bytes.end()}});
+  // A vector of 64-bit integers is aligned to more than `new` gives.
+  std::pmr::monotonic_buffer_resource memory;
+  CudaLaunch launch{example.kernel.info().workgroup_size, kCaseGroups};
+  for (const std::vector<std::byte>& argument : bytes) {
+    launch.arguments.emplace_back(static_cast<std::byte*>(memory.allocate(argument.size(), 32)), argument.size());
+    std::ranges::copy(argument, launch.arguments.back().begin());
+  }
+  shim.run(index, launch);
+  for (size_t i = 0; i < bytes.size(); ++i) bytes[i].assign_range(launch.arguments[i]);
   return bytes;
 }
 
@@ -69,7 +78,7 @@ TEST(CudaText, KeepsAnyNameOutOfTheCode) {
   const Program program = targets::emit(ir::ValidModule(module), Target::Cuda);
   EXPECT_EQ(program.entry_point, "gr_e_error_kernel");
   EXPECT_THAT(program.code, HasSubstr("gr_e_error[v9gr_e_error] = v9gr_e_error * v9gr_e_error;"));
-  EXPECT_THAT(program.code, HasSubstr("#error??/generic/u32, compiled by Spate.\n"));
+  EXPECT_THAT(program.code, HasSubstr("#error__/generic/u32, compiled by Spate.\n"));
 }
 
 class OnTheHost : public testing::Test {
@@ -121,7 +130,7 @@ TEST_F(OnTheHost, SumsOverTheLanesThatArrive) {
 
 TEST_F(OnTheHost, TheShimFindsWhatAGpuLeavesUndefined) {
   const std::vector<std::pair<std::string, std::string>> faults{
-      {"int i = 2147483647; i += threadIdx.x;", "signed overflow"},
+      {"int i = 2147483647; i += int(threadIdx.x);", "signed overflow"},
       {"volatile unsigned bits = 1u << threadIdx.x;", "undefined shift"},
       {"if (threadIdx.x < 8) __shfl_sync(0xffffffffu, 1, 0);", "deadlock"},
       {"__shfl_sync(1u, 1, 0);", "leaves out the lane"},
