@@ -44,6 +44,17 @@ Owned<slang::ISession> open_session(slang::IGlobalSession& global, Files& files,
   return session;
 }
 
+spirv_frontend::Binary read_output(std::string_view bytes) {
+  try {
+    return {bytes, spirv_frontend::Rules::Universal};
+  } catch (const Error& error) {
+    if (std::string_view(error.what()).contains("Case construct")) {
+      fail("Slang makes invalid SPIR-V of a switch case that falls into the next; end each case with break");
+    }
+    fail("Slang's output can't be used: {}", error.what());
+  }
+}
+
 /// One source file on its way through Slang.
 class Compilation {
  public:
@@ -130,7 +141,7 @@ class Compilation {
     }
     if (!step(span, generate)) return std::nullopt;
 
-    const spirv_frontend::Binary binary(bytes_of(code), spirv_frontend::Rules::Universal);
+    const spirv_frontend::Binary binary = read_output(bytes_of(code));
     const spirv_frontend::Origin origin{
         .sources = sources_,
         .span = span,

@@ -181,6 +181,8 @@ TEST(Slang, FaultsAreLocatedAndNamed) {
        {"4: \"out_at\" picks a buffer"}},
       {kernel("uniform uint n; struct B { uint n; }; ConstantBuffer<B> b;" + kOutput, "y[n] = b.n;"),
        {"1: two parameters are named \"n\""}},
+      {kernel(kOutput, "float a = 1; switch (t) { case 1: a = y[0]; case 2: break; case 3: a = 3; } y[1] = a;"),
+       {"2: Slang makes invalid SPIR-V of a switch case"}},
       {"[numthreads(1, 1, 1)] void main<T>() {}", {"1: the entry point \"main\" is generic"}},
   };
   for (const Case& one : cases) {
