@@ -89,7 +89,7 @@ struct Compiler::Api {
   }
 
   SharedLibrary library;
-#define SPATE_NVRTC_LOAD(name) std::add_pointer_t<decltype(::name)> name = library.function<decltype(name)>(#name)
+#define SPATE_NVRTC_LOAD(name) decltype(&::name) const name = library.function<decltype(&::name)>(#name)
   SPATE_NVRTC_LOAD(nvrtcCompileProgram);
   SPATE_NVRTC_LOAD(nvrtcCreateProgram);
   SPATE_NVRTC_LOAD(nvrtcDestroyProgram);

@@ -4,18 +4,12 @@
 
 namespace spate::backends::cuda {
 
-Api::Api(const SharedLibrary& library) {
-// The second macro lets cuda.h's renaming happen before the name becomes a string.
-#define SPATE_CUDA_QUOTE(name) #name
-#define SPATE_CUDA_LOAD(name) name = library.function<decltype(name)>(SPATE_CUDA_QUOTE(name));
-  SPATE_CUDA_FUNCTIONS(SPATE_CUDA_LOAD)
-#undef SPATE_CUDA_LOAD
-#undef SPATE_CUDA_QUOTE
+ElapsedTime load_elapsed_time(const SharedLibrary& library) {
   // Its second version, of the same signature, came only with CUDA 12.8.
   try {
-    elapsed_time = library.function<decltype(elapsed_time)>("cuEventElapsedTime_v2");
+    return library.function<ElapsedTime>("cuEventElapsedTime_v2");
   } catch (const Error&) {
-    elapsed_time = library.function<decltype(elapsed_time)>("cuEventElapsedTime");
+    return library.function<ElapsedTime>("cuEventElapsedTime");
   }
 }
 

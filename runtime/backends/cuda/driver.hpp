@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string_view>
-#include <type_traits>
 
 #include <cuda.h>
 
@@ -20,17 +19,23 @@ namespace spate::backends::cuda {
   X(cuModuleGetFunction) X(cuModuleLoadData) X(cuModuleUnload) X(cuStreamCreate) X(cuStreamSynchronize)
 // clang-format on
 
+using ElapsedTime = decltype(&::cuEventElapsedTime);
+ElapsedTime load_elapsed_time(const SharedLibrary& library);
+
 /// The driver API of CUDA 12.0 and later. cuda.h's macros give members and symbols alike their versioned names.
 struct Api {
-  explicit Api(const SharedLibrary& library);
-
   /// Throws an Error when the call failed.
   void check(CUresult result, std::string_view call) const;
 
-#define SPATE_CUDA_DECLARE(name) std::add_pointer_t<decltype(::name)> name = nullptr;
-  SPATE_CUDA_FUNCTIONS(SPATE_CUDA_DECLARE)
-#undef SPATE_CUDA_DECLARE
-  decltype(&::cuEventElapsedTime) elapsed_time = nullptr;
+  SharedLibrary library;
+// The second macro lets cuda.h's renaming happen before the name becomes a string.
+#define SPATE_CUDA_QUOTE(name) #name
+#define SPATE_CUDA_LOAD(name) \
+  decltype(&::name) const name = library.function<decltype(&::name)>(SPATE_CUDA_QUOTE(name));
+  SPATE_CUDA_FUNCTIONS(SPATE_CUDA_LOAD)
+#undef SPATE_CUDA_LOAD
+#undef SPATE_CUDA_QUOTE
+  const ElapsedTime elapsed_time = load_elapsed_time(library);
 };
 
 }  // namespace spate::backends::cuda

@@ -17,12 +17,6 @@ thread_local std::optional<Failure> first_failure;
 
 }  // namespace
 
-Api::Api(const SharedLibrary& library) {
-#define SPATE_WGPU_LOAD(name) name = library.function<decltype(name)>(#name);
-  SPATE_WGPU_FUNCTIONS(SPATE_WGPU_LOAD)
-#undef SPATE_WGPU_LOAD
-}
-
 std::string_view from_wgpu(WGPUStringView text) {
   if (text.data == nullptr) return {};
   return text.length == WGPU_STRLEN ? std::string_view(text.data) : std::string_view(text.data, text.length);

@@ -30,11 +30,10 @@ namespace spate::backends::webgpu {
 // clang-format on
 
 struct Api {
-  explicit Api(const SharedLibrary& library);
-
-#define SPATE_WGPU_DECLARE(name) std::add_pointer_t<decltype(::name)> name = nullptr;
-  SPATE_WGPU_FUNCTIONS(SPATE_WGPU_DECLARE)
-#undef SPATE_WGPU_DECLARE
+  SharedLibrary library;
+#define SPATE_WGPU_LOAD(name) decltype(&::name) const name = library.function<decltype(&::name)>(#name);
+  SPATE_WGPU_FUNCTIONS(SPATE_WGPU_LOAD)
+#undef SPATE_WGPU_LOAD
 };
 
 /// A handle with the function that releases it.
