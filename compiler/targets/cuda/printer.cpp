@@ -142,7 +142,9 @@ std::string Printer::kernel_signature() {
         fmt::format("const {} = {};", parameter_for(id), library_.bit_cast(shape_of(global.type), {parts}).text));
   }
   const auto& size = module_.workgroup_size;
-  return fmt::format("extern \"C\" __global__ void __launch_bounds__({}) {}({}{})",
+  // Told that one block a multiprocessor will do, ptxas spends registers on issuing a loop's loads together. Otherwise
+  // it saves them, and waits for memory several times a turn.
+  return fmt::format("extern \"C\" __global__ void __launch_bounds__({}, 1) {}({}{})",
                      uint64_t{size[0]} * size[1] * size[2], entry_point_, parameters.empty() ? "" : "\n    ",
                      fmt::join(parameters, ",\n    "));
 }

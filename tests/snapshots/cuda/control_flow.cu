@@ -17,7 +17,7 @@ __device__ __forceinline__ unsigned first_odd(unsigned from, const unsigned* x) 
   return 0u;
 }
 
-extern "C" __global__ void __launch_bounds__(64) control_flow_kernel(
+extern "C" __global__ void __launch_bounds__(64, 1) control_flow_kernel(
     const unsigned* x,
     unsigned* y,
     unsigned count) {

@@ -56,7 +56,7 @@ __device__ __forceinline__ half operator+(half a, half b) {
   return result;
 }
 
-extern "C" __global__ void __launch_bounds__(32) halves_kernel(
+extern "C" __global__ void __launch_bounds__(32, 1) halves_kernel(
     const vec4h* x,
     const unsigned* packed,
     half* y) {

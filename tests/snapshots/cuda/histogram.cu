@@ -15,7 +15,7 @@ __device__ __forceinline__ vec3u global_id() { return {blockIdx.x * 64u + thread
 
 __device__ __forceinline__ int wrapping_negate(int a) { return int(0u - unsigned(a)); }
 
-extern "C" __global__ void __launch_bounds__(64) histogram_kernel(
+extern "C" __global__ void __launch_bounds__(64, 1) histogram_kernel(
     const unsigned* x,
     unsigned* y,
     int* total) {

@@ -11,7 +11,7 @@ __device__ __forceinline__ unsigned bump(unsigned i, unsigned* y) {
   return y[i];
 }
 
-extern "C" __global__ void __launch_bounds__(64) order_of_effects_kernel(
+extern "C" __global__ void __launch_bounds__(64, 1) order_of_effects_kernel(
     const unsigned* x,
     unsigned* y) {
   const unsigned i = global_id().x * 4u;

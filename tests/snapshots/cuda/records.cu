@@ -36,7 +36,7 @@ struct array {
 
 __device__ __forceinline__ vec3f operator-(vec3f a, vec3f b) { return {a.x - b.x, a.y - b.y, a.z - b.z}; }
 
-extern "C" __global__ void __launch_bounds__(16) records_kernel(
+extern "C" __global__ void __launch_bounds__(16, 1) records_kernel(
     Hit* hits,
     padded<vec3f>* points,
     vec3f origin) {

@@ -41,7 +41,7 @@ __device__ __forceinline__ unsigned subgroup_max(unsigned a, unsigned b) {
   #endif
 }
 
-extern "C" __global__ void __launch_bounds__(64) row_sums_kernel(
+extern "C" __global__ void __launch_bounds__(64, 1) row_sums_kernel(
     const unsigned* x,
     unsigned* y,
     unsigned count) {

@@ -13,7 +13,7 @@ struct vec3u { unsigned x, y, z; };
 
 __device__ __forceinline__ vec3u global_id() { return {blockIdx.x * 64u + threadIdx.x, blockIdx.y, blockIdx.z}; }
 
-extern "C" __global__ void __launch_bounds__(64) shared_trip_count_kernel(
+extern "C" __global__ void __launch_bounds__(64, 1) shared_trip_count_kernel(
     const unsigned* x,
     unsigned* y) {
   __shared__ __align__(16) array<unsigned, 1> turns;

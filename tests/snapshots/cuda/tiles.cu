@@ -36,7 +36,7 @@ __device__ __forceinline__ vec4f mirrored(unsigned i, array<vec4f, 32>& tile) {
   return tile[31u - i];
 }
 
-extern "C" __global__ void __launch_bounds__(32) tiles_kernel(
+extern "C" __global__ void __launch_bounds__(32, 1) tiles_kernel(
     const vec4f* x,
     vec4f* y,
     float scale,
