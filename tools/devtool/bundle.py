@@ -15,6 +15,13 @@ from .testing import find_programs
 
 LARGEST_BYTES = 64 << 20
 PROGRAMS = ["bin/spate", "bin/spate-hub", "bin/spate-bench-decode"]
+# Words in the names of the test programs that use no device.
+HOST_ONLY = ["test_compiler_", "test_hub_", "_cmake", "_driver", "_browser", "_checker"]
+# NVIDIA's Vulkan driver doesn't start without these, and a machine with no display often lacks them.
+DRIVER_LIBRARIES = [
+    *("libEGL.so.1", "libGLdispatch.so.0", "libXext.so.6", "libX11.so.6"),
+    *("libxcb.so.1", "libXau.so.6", "libXdmcp.so.6"),
+]
 
 # Unpacks the archive that follows it, and hands over to on_gpu.py.
 LAUNCHER = """#!/bin/sh
@@ -33,16 +40,18 @@ def _libraries(programs: list[Path]) -> dict[str, Path]:
     """What the programs link or load from the toolchain. The machine brings the driver, NVRTC and the C library."""
     prefix = dependencies.toolchain()
     loaded = [prefix / "lib/libvulkan.so.1", prefix / "lib/libwgpu_native.so"]
-    loaded += (dependencies.slang() / "lib").glob("libslang-compiler.so*")
+    loaded += (dependencies.slang() / "lib").glob("libslang-*.so*")
     linked = re.findall(r"=> (.+) \(0x", output_of(["ldd", *programs, *loaded]))
     ours = [path for path in map(Path, linked) if path.resolve().is_relative_to(prefix.resolve())]
     return {path.name: path for path in [*ours, *loaded] if "nvrtc" not in path.name}
 
 
 def _stage(build: Path, folder: Path) -> None:
-    programs = [build / name for name in PROGRAMS] + find_programs(build, [])
+    tests = set(find_programs(build, [])) - set(find_programs(build, HOST_ONLY))
+    programs = [build / name for name in PROGRAMS] + sorted(tests)
     binaries = {folder / program.relative_to(build): program for program in programs}
     binaries |= {folder / "lib" / name: path for name, path in _libraries(programs).items()}
+    binaries |= {folder / "lib/driver" / name: dependencies.driver_libraries() / name for name in DRIVER_LIBRARIES}
     sources = {folder / "source" / path.relative_to(ROOT): path for path in project_files()}
     for target, path in (binaries | sources).items():
         target.parent.mkdir(parents=True, exist_ok=True)

@@ -29,6 +29,7 @@ TOOLCHAIN = """
 """
 LINTERS = "clang-tools=22.1.0 clang-22=22.1.0 ruff=0.16.9 mypy=2.3.0"
 ORACLES = "python=3.12 pytorch-cpu=2.13 transformers=5.17 numpy=2 jinja2=3.1"
+DRIVER_SUPPORT = "libegl=1.7 xorg-libxext=1.3"
 
 RATTLER = "py-rattler==0.30.0"
 SLANG_WHEEL = "slangpy==0.43.1"
@@ -83,6 +84,10 @@ def toolchain() -> Path:
 
 def linters() -> Path:
     return _conda_prefix("linters", LINTERS)
+
+
+def driver_libraries() -> Path:
+    return _conda_prefix("driver-support", DRIVER_SUPPORT) / "lib"
 
 
 def oracle_python() -> Path:
