@@ -5,6 +5,7 @@
 #include "spate/compiler/passes/guard_min_max.hpp"
 #include "spate/compiler/passes/guard_shifts.hpp"
 #include "spate/compiler/passes/hide_exact_values.hpp"
+#include "spate/compiler/passes/keep_float_order.hpp"
 #include "spate/compiler/passes/multiply_small_powers.hpp"
 #include "spate/compiler/passes/replace_shader_functions.hpp"
 #include "spate/compiler/passes/round_correctly.hpp"
@@ -26,6 +27,7 @@ void pin_semantics(ir::Module& module, Target target, const PinOptions& options)
     return compound && (value.exact || module.float_mode == FloatMode::Exact);
   });
   multiply_small_powers(module);
+  keep_float_order(module, target);
   share_transcendentals(module);
   if (target != Target::Cuda) replace_shader_functions(module);
 

@@ -157,9 +157,9 @@ constexpr Polyfill kTanh{"spate_tanh", {"x"}, tanh};
 
 Expr erf(Writer& w, const Expr& x) {
   const Expr size = w.let("size", abs(x));
-  const Expr series = polynomial(size * size, {0.128379166, -0.37612626, 0.112836003, -0.0268544443, 0.00518953521,
+  const Expr series = polynomial(size * size, {1.12837917, -0.37612626, 0.112836003, -0.0268544443, 0.00518953521,
                                                -0.000802084105, 7.8891193e-05});
-  const Expr small = w.let("small", size + size * series);
+  const Expr small = w.let("small", size * series);
   const Expr log_erfc = polynomial(min(size, 4.0) - 1.0, {-1.84960556, -2.6389668, -0.84311831, -0.0415006913,
                                                           0.00989089627, -0.00182616641, 0.0001855749});
   const Expr large = w.let("large", 1.0 - exp_of_mode(w, log_erfc));

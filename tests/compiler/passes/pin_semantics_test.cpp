@@ -119,6 +119,18 @@ TEST(HideExactValues, ResultsAndConstantZeros) {
   expect_pin_snapshot("hide_exact_values", Target::Wgsl, kernel_of({{F32}}, formula, FloatMode::Exact));
 }
 
+TEST(KeepFloatOrder, LeavesMultiplyAddsFreeToFuse) {
+  const auto formula = [](Builder& b, const Values& x) {
+    const ValueId fusable = b.op(Op::Add, {b.op(Op::Multiply, {x[0], x[1]}), x[2]});
+    const ValueId cancelling = b.op(Op::Subtract, {b.op(Op::Add, {x[0], x[1]}), x[0]});
+    return b.op(Op::Multiply, {fusable, cancelling});
+  };
+  const Module module = kernel_of({{F32}, {F32}, {F32}}, formula);
+  expect_pin_snapshot("keep_float_order_spirv", Target::Spirv, module);
+  expect_pin_snapshot("keep_float_order_wgsl", Target::Wgsl, module);
+  expect_untouched(module, Target::Cuda);
+}
+
 TEST(MultiplySmallPowers, Cube) {
   const auto cube = [](Builder& b, const Values& x) { return b.op(Op::Pow, {x[0], b.f32(3)}); };
   expect_pin_snapshot("multiply_small_powers", Target::Cuda, kernel_of({{F32}}, cube));

@@ -172,8 +172,8 @@ TEST_P(FloatOperations, InExactModeShareAccurateFunctions) {
 }
 
 TEST_P(FloatOperations, InExactModeShareTheirFunctionsBits) {
-  const Backend oracle = backend_named("cpu").value_or(Backend::Vulkan);
-  exact_functions().expect_same_bits(device(), Device::shared(oracle), sweep_rows(F32, 3000));
+  if (backend() == Backend::Cpu) GTEST_SKIP() << "the cpu back end is the oracle here";
+  exact_functions().expect_same_bits(device(), Device::shared(Backend::Cpu), sweep_rows(F32, 3000));
 }
 
 }  // namespace

@@ -19,16 +19,16 @@ constexpr std::string_view kAccessors = R"(
   operands: shader.buffer(vec2u)
   results: shader.buffer_rw(vec2u)
   rows: shader.uniform(u32)
-  read_u32: fn(at) { return self.operands[at].x }
-  read_i32: fn(at) { return asint(self.operands[at].x) }
-  read_f32: fn(at) { return asfloat(self.operands[at].x) }
-  read_f16: fn(at) { return f16(unpack_half2(self.operands[at].x).x) }
-  read_bf16: fn(at) { return bf16(asfloat(self.operands[at].x << 16)) }
-  read_u64: fn(at) { return u64(self.operands[at].x) | u64(self.operands[at].y) << 32 }
-  read_i64: fn(at) { return i64(self.read_u64(at)) }
-  write_word: fn(at, x) { self.results[at] = vec2u(u32(x), 0) }
-  write_float: fn(at, x) { self.results[at] = vec2u(asuint(f32(x)), 0) }
-  write_wide: fn(at, x) { self.results[at] = vec2u(u32(u64(x)), u32(u64(x) >> 32)) }
+  as_u32: fn(words) { return words.x }
+  as_i32: fn(words) { return asint(words.x) }
+  as_f32: fn(words) { return asfloat(words.x) }
+  as_f16: fn(words) { return f16(unpack_half2(words.x).x) }
+  as_bf16: fn(words) { return bf16(asfloat(words.x << 16)) }
+  as_u64: fn(words) { return u64(words.x) | u64(words.y) << 32 }
+  as_i64: fn(words) { return i64(self.as_u64(words)) }
+  of_word: fn(x) { return vec2u(u32(x), 0) }
+  of_float: fn(x) { return vec2u(asuint(f32(x)), 0) }
+  of_wide: fn(x) { return vec2u(u32(u64(x)), u32(u64(x) >> 32)) }
 )";
 
 std::string type_name(Scalar scalar, uint32_t width) {
@@ -54,46 +54,48 @@ std::string with_constructors(std::string text, uint32_t width) {
   return text;
 }
 
-std::string method(const Expression& expression, size_t number, uint32_t width) {
-  std::string text = fmt::format("  expression{}: fn(row) {{\n", number);
+std::string statements(const Expression& expression, size_t number, uint32_t width) {
+  std::string text;
   for (size_t n = 0; n < 3; ++n) {
     std::string parts;
     for (uint32_t i = 0; i < width; ++i) {
       const auto& constant = expression.constants.at(n);
       parts += i == 0 ? "" : ", ";
       parts += constant ? literal(expression.operands, *constant)
-                        : fmt::format("self.read_{}((row + {}) * 3 + {})", name_of(expression.operands), i, n);
+                        : fmt::format("self.as_{}(given[{}])", name_of(expression.operands), (size_t{i} * 3) + n);
     }
     text += fmt::format("    let {} = {}({})\n", "abc"[n], type_name(expression.operands, width), parts);
   }
   text += fmt::format("    let result = {}({})\n", type_name(expression.result, width),
                       with_constructors(expression.text, width));
-  const char* writer = is_float(expression.result) ? "float" : bytes_of(expression.result) == 8 ? "wide" : "word";
+  const char* kind = is_float(expression.result) ? "float" : bytes_of(expression.result) == 8 ? "wide" : "word";
   for (uint32_t i = 0; i < width; ++i) {
-    text += fmt::format("    self.write_{}({} * self.rows + row + {}, result{})\n", writer, number, i,
+    text += fmt::format("    found[{}] = self.of_{}(result{})\n", (number * width) + i, kind,
                         width == 1 ? "" : fmt::format("[{}]", i));
   }
-  return text + "  }\n";
+  return text;
 }
 
+/// The buffers are touched in few places, since each place takes a software driver long to compile.
 std::string source_of(const std::vector<Expression>& expressions, SweepShape shape) {
-  std::string methods;
-  std::string calls;
-  for (size_t i = 0; i < expressions.size(); ++i) {
-    methods += method(expressions[i], i, shape.width);
-    calls += fmt::format("    self.expression{}(row)\n", i);
-  }
+  std::string loads;
+  for (uint32_t i = 0; i < shape.width * 3; ++i) loads += fmt::format("self.operands[row * 3 + {}], ", i);
+  std::string body;
+  for (size_t i = 0; i < expressions.size(); ++i) body += statements(expressions[i], i, shape.width);
   return fmt::format(R"({{ sweep: {{
-  workgroup_size: {}
-  precise_math: {}
-  fast_math: {}{}{}
+  workgroup_size: {0}
+  precise_math: {1}
+  fast_math: {2}{3}
   main: fn() {{
-    let row = global_id().x * {}
+    let row = global_id().x * {4}
     if row >= self.rows {{ return }}
-{}  }}
+    let given = array({5})
+    var found = array(vec2u, {6})
+{7}    for i in 0..min({6}, self.rows * {6}) {{ self.results[i / {4} * self.rows + row + i % {4}] = found[i] }}
+  }}
 }} }})",
-                     kWorkgroup, shape.mode == FloatMode::Exact, shape.mode == FloatMode::Fast, kAccessors, methods,
-                     shape.width, calls);
+                     kWorkgroup, shape.mode == FloatMode::Exact, shape.mode == FloatMode::Fast, kAccessors, shape.width,
+                     loads, expressions.size() * shape.width, body);
 }
 
 }  // namespace

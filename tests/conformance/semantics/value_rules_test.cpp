@@ -5,7 +5,7 @@
 
 #include <gmock/gmock.h>
 
-#include "spate/compiler/base/diagnostics.hpp"
+#include "spate/compiler/base/error.hpp"
 #include "sweep.hpp"
 
 namespace spate::test {
@@ -82,10 +82,18 @@ const std::vector<Rule> kFloatRules{
     {"cos(a)", F32, {0x1p40}, -0.914004, F32, 1e-6},
 };
 
+const std::vector<Rule> kOrderRules{
+    {"(a + b) - a", F32, {1e8, 1}, 0},
+    {"(a + b) + -1e8", F32, {1, 1e8}, 0},
+    {"(a - b) + b", F32, {1, 1e8}, 0},
+    {"(a * b + 1.0) - a * b", F32, {1e4, 1e4}, 0},
+    {"(a * b) * 1e-30", F32, {1e30, 1e30}, kInf},
+    {"(a + b) - a", F16, {4096, 1}, 0},
+};
+
 const std::vector<Rule> kExactRules{
     {"a * a - b", F32, {1 + 0x1p-12, 1 + 0x1p-11}, 0},
     {"fma(a, a, -b)", F32, {1 + 0x1p-12, 1 + 0x1p-11}, 0x1p-24},
-    {"(a + b) - a", F32, {1e8, 1}, 0},
     {"dot(vec3f(dot(a, $f32(1)), 1.0, -dot(a, $f32(1))), vec3f(dot(b, $f32(1))))", F32, {1e8, 1}, 0},
     {"a / b", F32, {41, 41}, 1},
     {"a * a - b", F16, {1 + 0x1p-6, 1 + 0x1p-5}, 0},
@@ -148,7 +156,7 @@ TEST_P(ValueRules, HoldForVectors) {
 }
 
 TEST_P(ValueRules, ExactModeKeepsThemAndNeitherFusesNorReorders) {
-  static const RuleSweep kSweep({kIntegerRules, kFloatRules, kExactRules}, {.mode = FloatMode::Exact});
+  static const RuleSweep kSweep({kIntegerRules, kFloatRules, kOrderRules, kExactRules}, {.mode = FloatMode::Exact});
   kSweep.expect(device());
 }
 
@@ -158,7 +166,7 @@ TEST_P(ValueRules, FastModeKeepsThoseOfIntegers) {
 }
 
 TEST_P(ValueRules, DefaultModeNeverReorders) {
-  static const RuleSweep kSweep({{{"(a + b) - a", F32, {1e8, 1}, 0}, {"(a + b) + -1e8", F32, {1, 1e8}, 0}}}, {});
+  static const RuleSweep kSweep({kOrderRules}, {});
   kSweep.expect(device());
 }
 
@@ -179,9 +187,8 @@ TEST(ExactMode, RefusesSumsInTheDevicesOrder) {
   for (const std::string statement : {"self.y[0] = subgroup_add(self.y[1])", "atomic_add(self.y[0], 1.0)"}) {
     const std::string source =
         "{ sum: { precise_math: true  y: shader.buffer_rw(f32)\n  main: fn() { " + statement + " } } }";
-    EXPECT_THAT(
-        [&] { compile_splash(source); },
-        testing::ThrowsMessage<Error>(testing::ContainsRegex(":2:[0-9]+: error: .* not allowed in exact mode")));
+    EXPECT_THAT([&] { compile_splash(source); },
+                testing::ThrowsMessage<Error>(testing::ContainsRegex(":2:[0-9]+: error: .* on floats")));
   }
 }
 

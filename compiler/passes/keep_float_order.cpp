@@ -1,0 +1,88 @@
+#include "spate/compiler/passes/keep_float_order.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "spate/compiler/ir/evaluate.hpp"
+#include "spate/compiler/ir/walk.hpp"
+
+namespace spate::passes {
+namespace {
+
+using namespace ir;
+
+bool is_sum(const Value& value) { return value.op == Op::Add || value.op == Op::Subtract; }
+bool is_product(const Value& value) { return value.op == Op::Multiply || value.op == Op::Divide; }
+
+bool has_constant(const Module& module, const Value& value) {
+  return std::ranges::any_of(value.operands, [&](ValueId id) { return literal_of(module, id).has_value(); });
+}
+
+bool subtracts(const Module& module, const Value& sum) {
+  return sum.op == Op::Subtract ||
+         std::ranges::any_of(sum.operands, [&](ValueId id) { return module[id].op == Op::Negate; });
+}
+
+/// As in a * b + a * c, which a driver turns into a * (b + c).
+bool has_common_factor(const Module& module, const Value& sum) {
+  const Value& left = module[sum.operands[0]];
+  const Value& right = module[sum.operands[1]];
+  return left.op == Op::Multiply && right.op == Op::Multiply &&
+         std::ranges::find_first_of(left.operands, right.operands) != left.operands.end();
+}
+
+void mark_what_could_cancel(Module& module, const Value& outer) {
+  for (const ValueId operand : outer.operands) {
+    Value& inner = module[operand];
+    const bool sums = is_sum(outer) && is_sum(inner);
+    if (!sums && !(is_product(outer) && inner.op == Op::Multiply)) continue;
+    inner.exact |= (has_constant(module, outer) && has_constant(module, inner)) ||
+                   (sums && (subtracts(module, outer) || subtracts(module, inner)));
+  }
+  if (is_sum(outer) && has_common_factor(module, outer)) module[outer.operands[0]].exact = true;
+}
+
+/// Follows products to the sums that a driver may fuse them with, once it has inlined calls and split vectors.
+class FusionFinder {
+ public:
+  explicit FusionFinder(Module& module) : module_(module) {}
+
+  void visit(FunctionId function, ValueId id) {
+    Value& value = module_[id];
+    const bool takes_product = std::ranges::any_of(value.operands, [&](ValueId x) { return products_.contains(x); });
+    if (value.op == Op::Return && takes_product) giving_products_.insert(function);
+    if (!is_float(module_[value.type].scalar)) return;
+
+    const bool passes_on = value.op == Op::Negate || value.op == Op::Extract || value.op == Op::Construct;
+    if (value.op == Op::Multiply || (passes_on && takes_product) ||
+        (value.op == Op::Call && giving_products_.contains(value.callee()))) {
+      products_.insert(id);
+    }
+    if (is_sum(value)) value.exact |= !takes_product || has_common_factor(module_, value);
+    if (!is_product(value)) return;
+    for (const ValueId operand : value.operands) module_[operand].exact |= module_[operand].op == Op::Multiply;
+  }
+
+ private:
+  Module& module_;
+  std::set<ValueId> products_;
+  std::set<FunctionId> giving_products_;
+};
+
+}  // namespace
+
+void keep_float_order(Module& module, Target target) {
+  if (module.float_mode != FloatMode::Default || target == Target::Cuda) return;
+  FusionFinder finder(module);
+  for (const FunctionId function : reached_functions(module, module.entry)) {
+    walk(module, module[function].body, [&](ValueId id) {
+      if (target == Target::Spirv) {
+        finder.visit(function, id);
+      } else if (is_float(module[module[id].type].scalar)) {
+        mark_what_could_cancel(module, module[id]);
+      }
+    });
+  }
+}
+
+}  // namespace spate::passes
