@@ -23,12 +23,36 @@ bool subtracts(const Module& module, const Value& sum) {
          std::ranges::any_of(sum.operands, [&](ValueId id) { return module[id].op == Op::Negate; });
 }
 
+/// Whether a driver may find the two to be one value.
+bool look_alike(const Module& module, ValueId a, ValueId b, uint32_t depth = 4) {
+  if (a == b) return true;
+  const Value& x = module[a];
+  const Value& y = module[b];
+  if (depth == 0 || x.op != y.op || x.immediate != y.immediate || x.operands.empty() || x.op == Op::Variable) {
+    return false;
+  }
+  return std::ranges::equal(x.operands, y.operands,
+                            [&](ValueId p, ValueId q) { return look_alike(module, p, q, depth - 1); });
+}
+
+bool takes(const Module& module, const Value& value, ValueId operand) {
+  return std::ranges::any_of(value.operands, [&](ValueId id) { return look_alike(module, id, operand); });
+}
+
 /// As in a * b + a * c, which a driver turns into a * (b + c).
 bool has_common_factor(const Module& module, const Value& sum) {
   const Value& left = module[sum.operands[0]];
   const Value& right = module[sum.operands[1]];
   return left.op == Op::Multiply && right.op == Op::Multiply &&
-         std::ranges::find_first_of(left.operands, right.operands) != left.operands.end();
+         (takes(module, left, right.operands[0]) || takes(module, left, right.operands[1]));
+}
+
+/// As in (a * b + c) - a * b.
+bool repeats_term(const Module& module, const Value& sum) {
+  const auto within = [&](ValueId term, ValueId other) {
+    return is_sum(module[other]) && takes(module, module[other], term);
+  };
+  return within(sum.operands[0], sum.operands[1]) || within(sum.operands[1], sum.operands[0]);
 }
 
 void mark_what_could_cancel(Module& module, const Value& outer) {
@@ -58,7 +82,8 @@ class FusionFinder {
         (value.op == Op::Call && giving_products_.contains(value.callee()))) {
       products_.insert(id);
     }
-    if (is_sum(value)) value.exact |= !takes_product || has_common_factor(module_, value);
+    if (is_sum(value))
+      value.exact |= !takes_product || has_common_factor(module_, value) || repeats_term(module_, value);
     if (!is_product(value)) return;
     for (const ValueId operand : value.operands) module_[operand].exact |= module_[operand].op == Op::Multiply;
   }
