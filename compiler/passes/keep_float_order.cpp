@@ -58,10 +58,10 @@ bool repeats_term(const Module& module, const Value& sum) {
 void mark_what_could_cancel(Module& module, const Value& outer) {
   for (const ValueId operand : outer.operands) {
     Value& inner = module[operand];
-    const bool sums = is_sum(outer) && is_sum(inner);
-    if (!sums && !(is_product(outer) && inner.op == Op::Multiply)) continue;
-    inner.exact |= (has_constant(module, outer) && has_constant(module, inner)) ||
-                   (sums && (subtracts(module, outer) || subtracts(module, inner)));
+    if (is_product(outer) && inner.op == Op::Multiply) inner.exact |= has_constant(module, outer);
+    if (!is_sum(outer) || !is_sum(inner)) continue;
+    inner.exact |= subtracts(module, outer) || subtracts(module, inner) ||
+                   (has_constant(module, outer) && has_constant(module, inner));
   }
   if (is_sum(outer) && has_common_factor(module, outer)) module[outer.operands[0]].exact = true;
 }
