@@ -4,7 +4,7 @@
 #include "spate/compiler/passes/guard_division.hpp"
 #include "spate/compiler/passes/guard_min_max.hpp"
 #include "spate/compiler/passes/guard_shifts.hpp"
-#include "spate/compiler/passes/hide_exact_values.hpp"
+#include "spate/compiler/passes/hide_from_driver.hpp"
 #include "spate/compiler/passes/keep_float_order.hpp"
 #include "spate/compiler/passes/multiply_small_powers.hpp"
 #include "spate/compiler/passes/replace_shader_functions.hpp"
@@ -32,7 +32,7 @@ void pin_semantics(ir::Module& module, Target target, const PinOptions& options)
   if (target != Target::Cuda) replace_shader_functions(module);
 
   round_correctly(module, target, options.fma_is_fused);
-  if (target == Target::Wgsl) hide_exact_values(module);
+  hide_from_driver(module, target);
   round_halves(module, target);
 }
 

@@ -22,7 +22,7 @@ struct PinOptions {
 ///
 /// What remains the printer's: signed integers wrap, `!=` holds for NaN, infinities and NaNs are kept outside fast
 /// mode, and nothing is fused in exact mode or where a value is marked exact. It comes after expand_builtins and
-/// lower_bf16, and for WGSL may add a uniform of Role::Zero. Throws a SourceError for what exact mode forbids.
+/// lower_bf16, and may add a uniform of Role::Zero. Throws a SourceError for what exact mode forbids.
 void pin_semantics(ir::Module& module, Target target, const PinOptions& options = {});
 
 }  // namespace spate::passes

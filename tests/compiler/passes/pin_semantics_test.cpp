@@ -112,11 +112,11 @@ TEST(RoundCorrectly, TrustsAFusedFmaWhenTold) {
   expect_untouched(Operation{Op::Fma, {F32}}.kernel(FloatMode::Exact), Target::Spirv, {.fma_is_fused = true});
 }
 
-TEST(HideExactValues, ResultsAndConstantZeros) {
+TEST(HideFromDriver, ExactResultsAndConstantZeros) {
   const auto formula = [](Builder& b, const Values& x) {
     return b.op(Op::Add, {b.op(Op::Divide, {x[0], b.f32(4)}), b.f32(0)});
   };
-  expect_pin_snapshot("hide_exact_values", Target::Wgsl, kernel_of({{F32}}, formula, FloatMode::Exact));
+  expect_pin_snapshot("hide_from_driver", Target::Wgsl, kernel_of({{F32}}, formula, FloatMode::Exact));
 }
 
 TEST(KeepFloatOrder, LeavesMultiplyAddsFreeToFuse) {

@@ -78,6 +78,10 @@ const std::vector<Rule> kFloatRules{
     {"a + b", F32, {kInf, 1}, kInf},
     {"a * b", F32, {kInf, 0}, kNan},
     {"a / b", F32, {-1, 0}, -kInf},
+    {"a / b", F32, {0, 0}, kNan},
+    {"a / b", F16, {1, 0}, kInf},
+    {"max(a, b)", F32, {-kInf, -3}, -3},
+    {"exp(a - b)", F32, {-kInf, 2}, 0},
     {"sin(a)", F32, {10000}, -0.305614, F32, 1e-6},
     {"cos(a)", F32, {0x1p40}, -0.914004, F32, 1e-6},
 };

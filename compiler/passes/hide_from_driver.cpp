@@ -1,0 +1,51 @@
+#include "spate/compiler/passes/hide_from_driver.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "spate/compiler/ir/evaluate.hpp"
+#include "spate/compiler/ir/walk.hpp"
+#include "spate/compiler/passes/polyfill/opaque.hpp"
+#include "spate/compiler/passes/polyfill/writer.hpp"
+
+namespace spate::passes {
+namespace {
+
+using namespace polyfill;
+using ir::Op;
+
+bool has_constant_zero(const ir::Module& module, ir::ValueId value) {
+  const auto literal = ir::literal_of(module, value);
+  return literal && is_float(literal->scalar) &&
+         std::ranges::any_of(std::span(literal->bits).first(literal->count),
+                             [&](uint64_t bits) { return ir::to_number(literal->scalar, bits) == 0; });
+}
+
+bool is_constant_not_finite(const ir::Module& module, ir::ValueId value) {
+  const auto bits = module.constant_bits(value);
+  return bits && !std::isfinite(ir::to_number(module.type_of(value).scalar, *bits));
+}
+
+}  // namespace
+
+void hide_from_driver(ir::Module& module, Target target) {
+  if (target == Target::Cuda || module.float_mode == FloatMode::Fast) return;
+  const bool wgsl = target == Target::Wgsl;
+  Writer::Functions functions;
+  ir::rewrite(module, [&](ir::Builder& builder, ir::ValueId id) {
+    Writer w(builder, functions);
+    ir::Value& value = module[id];
+    const bool arithmetic = value.op == Op::Add || value.op == Op::Subtract || value.op == Op::Multiply;
+    const bool pinned = wgsl && arithmetic && module[value.type].scalar == Scalar::F32 &&
+                        (value.exact || module.float_mode == FloatMode::Exact);
+    const bool folds_zero = pinned || value.op == Op::Divide || (wgsl && value.op == Op::Multiply);
+    for (ir::ValueId& operand : value.operands) {
+      if ((folds_zero && has_constant_zero(module, operand)) || (wgsl && is_constant_not_finite(module, operand))) {
+        operand = w.build(native(to(module.type_of(operand).scalar, opaque(to(Scalar::F32, operand)))));
+      }
+    }
+    return pinned ? w.build(opaque(apply(value.op, operands_of(value)))) : id;
+  });
+}
+
+}  // namespace spate::passes

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "spate/compiler/ir/module.hpp"
+
+namespace spate::passes {
+
+/// Outside fast mode, makes opaque the floats with which a driver would take liberties. On both shader targets that is
+/// a constant zero in a division, which lavapipe folds to 0. WGSL can ask for nothing, so there it is also an infinite
+/// or NaN constant, a constant zero in a product or in exact arithmetic, and the result of exact arithmetic.
+void hide_from_driver(ir::Module& module, Target target);
+
+}  // namespace spate::passes

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "spate/compiler/passes/polyfill/expr.hpp"
+
+namespace spate::passes::polyfill {
+
+/// The same f32s, by way of an XOR with a zero that is known only at run time, so a driver can't see what they are.
+/// Its first use adds the uniform of Role::Zero.
+Expr opaque(const Expr& x);
+
+}  // namespace spate::passes::polyfill
