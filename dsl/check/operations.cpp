@@ -86,6 +86,7 @@ class Operation {
     const bool gives_float = about_.result() == 'T' && about_.accepts(Scalar::F32) && !about_.is(ir::kVec3Only);
     if (!all_items(operands_, &Item::is_abstract) || !gives_float || must_run || !ir::can_evaluate(op)) return {};
     std::vector<Real> reals;
+    reals.reserve(operands_.size());
     for (const Operand& operand : operands_) {
       reals.push_back(operand.item.is<Real>() ? *operand.item.as<Real>() : Real::from(*operand.item.as<Integer>()));
     }
@@ -94,6 +95,7 @@ class Operation {
 
   Item on_integers() {
     std::vector<Integer> numbers;
+    numbers.reserve(operands_.size());
     for (const Operand& operand : operands_) numbers.push_back(*operand.item.as<Integer>());
     if (is_comparison(about_.op)) return literal_from(compare(about_.op, numbers[0].alone(), numbers[1].alone()));
     if (const auto result = compute(about_.op, numbers)) return *result;

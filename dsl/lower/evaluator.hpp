@@ -119,6 +119,7 @@ class Evaluator {
 
   // objects.cpp
   Item memoized(Memo& memo, const syntax::Word& use, const std::function<Item()>& compute);
+  void evaluate_bases(const Definition& derived);
   Item visit(const syntax::Object& written, const Span& span);
   const Object& expect_object(const Operand& operand, std::string_view action);
   std::vector<NamedOperand> named_operands(const syntax::Object& written, bool are_types);

@@ -35,9 +35,9 @@ Item Evaluator::evaluate(const syntax::Expression& expression, Filter wanted) {
 Restore<uint32_t> Evaluator::descend(const Span& span) {
   context_.spend(span);
   if (depth_ >= limits::kEvaluationNesting) {
-    context_.exhaust(span,
-                     fmt::format("expressions, calls and bases are nested too deeply here; the limit is {} levels",
-                                 limits::kEvaluationNesting));
+    context_.exhaust(
+        span, fmt::format("expressions, calls and definitions are nested too deeply here; the limit is {} levels",
+                          limits::kEvaluationNesting));
   }
   return {depth_, depth_ + 1};
 }

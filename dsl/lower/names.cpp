@@ -18,7 +18,6 @@ void add_names(std::vector<std::string>& names, const Unit& unit, std::string_vi
 
 /// What `use mod.family.*` or `use mod.family.Name` brings into scope.
 const Definition* find_used(const Unit& unit, std::string_view name, size_t position) {
-  if (unit.families.empty()) return nullptr;
   for (const std::string_view path : unit.tree->uses) {
     const std::string_view family = path.substr(0, path.rfind('.') + 1);
     const std::string_view last = path.substr(family.size());
@@ -73,7 +72,10 @@ const Definition* Evaluator::find_definition(const syntax::Word& name) {
   if (own != nullptr && own->position > scope_.position) return own;
   // In its own value, a name means what it would without this definition, if anything.
   if (imported != nullptr) return imported;
-  if (const Definition* used = find_used(unit, name.text, scope_.position)) return used;
+  if (!unit.families.empty()) {
+    context_.spend(name.span, unit.tree->uses.size() / 8);
+    if (const Definition* used = find_used(unit, name.text, scope_.position)) return used;
+  }
   return own != nullptr && !find_provided(name) ? own : nullptr;
 }
 

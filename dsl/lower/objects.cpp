@@ -1,3 +1,4 @@
+#include <ranges>
 #include <set>
 
 #include <fmt/format.h>
@@ -28,6 +29,21 @@ Item Evaluator::memoized(Memo& memo, const syntax::Word& use, const std::functio
   return *memo.item;
 }
 
+/// Oldest first, so that a line of bases of any length needs no deep recursion.
+void Evaluator::evaluate_bases(const Definition& derived) {
+  std::vector<std::pair<const Definition*, Span>> bases;
+  for (const Definition* child = &derived;;) {
+    const auto* object = child->source->value->as<syntax::Object>();
+    const auto* name = object != nullptr && object->base != nullptr ? object->base->as<syntax::Name>() : nullptr;
+    const Definition* base = name != nullptr ? child->unit->find(name->text, child->position) : nullptr;
+    if (base == nullptr || base->position >= child->position || definitions_.contains(base)) break;
+    if (overridden(base) != base) break;
+    bases.emplace_back(base, object->base->span);
+    child = base;
+  }
+  for (const auto& [base, use] : std::views::reverse(bases)) definition(*base, use);
+}
+
 Item Evaluator::definition(const Definition& defined, const Span& use) {
   const syntax::Definition& source = *defined.source;
   const Scope scope{defined.unit, defined.position};
@@ -37,6 +53,7 @@ Item Evaluator::definition(const Definition& defined, const Span& use) {
       const Restore in_scope(scope_, scope);
       return find_provided({word->text, source.span}).value_or(Text{word->text});
     }
+    evaluate_bases(defined);
     const Item item = constant(*source.value, scope);
     if (source.type == nullptr) return item;
     return expect(context_, {item, source.value->span}, type_in(scope, *source.type), fmt::format("`{}`", source.name));

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include "spate/dsl/syntax/limits.hpp"
 #include "spate/dsl/syntax/parser.hpp"
 
 namespace spate::dsl::syntax {
@@ -217,6 +218,9 @@ Expression* Parser::function(const Span& keyword) {
   if (!at("(")) expected("`(` after `fn`", "a function is written `fn(a, b) { ... }`, and named by a `let` or a field");
   bracketed(")", [&] {
     const Word name = new_name("a parameter's name or `)`");
+    if (made.parameters.size() == limits::kParameters) {
+      refuse({.span = name.span, .message = fmt::format("a function has at most {} parameters", limits::kParameters)});
+    }
     for (const Function::Parameter& earlier : made.parameters) {
       if (earlier.name.text != name.text || name.text == "_") continue;
       refuse({.span = name.span, .message = fmt::format("two parameters are called `{}`", name.text)});

@@ -86,6 +86,11 @@ class Lexer {
       token.kind = at_ < text_.size() ? scan(token.touches) : TokenKind::End;
       token.text = text_.substr(start, at_ - start);
       token.span = span_from(start);
+      if (token.text.size() > limits::kTokenBytes && token.kind != TokenKind::Invalid) {
+        token.kind =
+            invalid(token.span, fmt::format("this has {} bytes; the limit for a name, a number or a string is {}",
+                                            token.text.size(), limits::kTokenBytes));
+      }
       starts_line_ = false;
       if (token.kind == TokenKind::End && !tokens_.empty()) token.span = tokens_.back().span;
       tokens_.push_back(token);

@@ -185,6 +185,9 @@ std::string Parser::dotted_path(bool allows_star) {
     if (allows_star && accept("*")) return path + ".*";
     path += '.';
     path += word("a name after `.`").text;
+    if (path.size() <= limits::kTokenBytes) continue;
+    refuse({.span = last().span,
+            .message = fmt::format("this path is too long; the limit is {} bytes", limits::kTokenBytes)});
   }
   return path;
 }

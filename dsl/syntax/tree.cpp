@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "spate/dsl/syntax/limits.hpp"
+
 namespace spate::dsl::syntax {
 
 Span join(const Span& first, const Span& last) {
@@ -13,7 +15,8 @@ Span join(const Span& first, const Span& last) {
 std::string_view text_of(const Span& span) {
   if (span.file == nullptr || span.column == 0) return {};
   const std::string_view line = span.file->line(span.line);
-  return line.substr(std::min<size_t>(span.column - 1, line.size()), span.length);
+  return line.substr(std::min<size_t>(span.column - 1, line.size()),
+                     std::min<size_t>(span.length, limits::kTokenBytes));
 }
 
 }  // namespace spate::dsl::syntax

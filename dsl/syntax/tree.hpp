@@ -24,6 +24,7 @@ struct Word {
 
 /// From the start of `first` to the end of `last`; only `first` when `last` is on another line.
 Span join(const Span& first, const Span& last);
+/// Cut short where it is longer than any token.
 std::string_view text_of(const Span& span);
 
 struct Block {

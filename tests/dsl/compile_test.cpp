@@ -5,6 +5,7 @@
 #include "spate/compiler/base/file.hpp"
 #include "spate/compiler/ir/op.hpp"
 #include "spate/tests/support/paths.hpp"
+#include "spate/tests/support/snapshot.hpp"
 
 namespace spate {
 namespace {
@@ -93,6 +94,14 @@ TEST(Compile, ImportsFromBesideTheImporterFirstAndReadsEachFileOnce) {
   ASSERT_EQ(compiled.diagnostics.render(), "");
   EXPECT_EQ(compiled.kernels.at(0)->workgroup_size[0], 1113U);
   EXPECT_THAT(compiled.sources->loaded_paths(), ElementsAre(near, shared));
+}
+
+TEST(Compile, RefusesImportsNestedTooDeeply) {
+  const test::ScratchFolder folder;
+  for (int i = 0; i < 70; ++i) folder.write(fmt::format("{}.splash", i), fmt::format("import \"{}.splash\"", i + 1));
+  const Compiled compiled(folder.path() / "main.splash", "import \"0.splash\"");
+  test::expect_snapshot("diagnostics/deep_imports.txt",
+                        test::replaced(compiled.diagnostics.render(), folder.path().string(), "."));
 }
 
 TEST(Compile, ReadsASourceHoweverItWasSaved) {

@@ -79,6 +79,9 @@ TEST(Diagnostics, RefuseAWholeSourceWithOneError) {
        "ELF\2\1\1\0"s},
       {"latin1", "let a = \xA7"},
       {"too_large", std::string((8 << 20) + 1, ' ')},
+      {"long_name", "let " + std::string(2000, 'a') + " = 1"},
+      {"long_path", "mod" + repeated(2000, ".a") + " = 1"},
+      {"many_parameters", "let f = fn(" + repeated(300, [](int i) { return fmt::format("a{}\n    ", i); }) + ") {}"},
       {"open_comment", "/* never closed\n{}"},
       {"open_brace", "{ k: { main: fn() {} }"},
       {"cut_short", "let a = 1 +"},
@@ -91,7 +94,9 @@ TEST(Diagnostics, RefuseAWholeSourceWithOneError) {
       {"deep_swizzle", kernel("let a = vec2f(0.0)" + repeated(20000, ".xy"))},
       {"deep_branches", kernel(else_ifs(200))},
       {"deep_type", kernel("let A = " + repeated(20, "array(") + "f32" + repeated(20, ", 1)"))},
-      {"deep_bases", chain_of_bases(2000)},
+      {"deep_definitions", "let n0 = 1\n" +
+                               repeated(2000, [](int i) { return fmt::format("let n{} = n{}\n", i + 1, i); }) +
+                               kernel("let a = n2000")},
       {"deep_calls", chain_of_calls(100, "f(x)") + kernel("f100(n)")},
       {"many_instances", kernel("let f = fn(a, b) { return a + b }\nunroll for i in 0..4096 { f(n, i) f(i, n) }")},
       {"many_steps", kernel("unroll for i in 0..4096 { unroll for j in 0..4096 { unroll for k in 0..4096 {} } }")},
@@ -109,7 +114,7 @@ TEST(Diagnostics, RefuseAWholeSourceWithOneError) {
 
 TEST(Diagnostics, SpareLargeSourcesWithinTheLimits) {
   for (const std::string& text : {kernel("self.y[0] = n" + repeated(5000, "\n+ n * 3")), kernel(else_ifs(150)),
-                                  kernel(repeated(3000, "let n = n + 1\n")), chain_of_bases(400),
+                                  kernel(repeated(3000, "let n = n + 1\n")), chain_of_bases(3000),
                                   chain_of_calls(60, "f(x) + f(x + 1)") + kernel("f60(n)")}) {
     const Compiled compiled("large.splash", text);
     EXPECT_EQ(compiled.diagnostics.render(), "");
