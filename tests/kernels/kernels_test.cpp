@@ -114,7 +114,7 @@ class Library : public test::BackendTest {
   }
 
   static constexpr float kGuard = 1234.5F;
-  /// Rows and columns: the least, odd ones, and more columns than a subgroup takes in one trip.
+  /// Rows and columns: the least, odd ones, and more columns than a workgroup takes in one trip.
   static constexpr std::array<std::pair<uint32_t, uint32_t>, 3> kShapes{{{1, 1}, {37, 45}, {10, 1203}}};
 };
 
