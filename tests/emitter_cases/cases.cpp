@@ -9,6 +9,7 @@
 #include <gtest/gtest.h>
 
 #include "spate/compiler/base/file.hpp"
+#include "spate/compiler/ir/builder.hpp"
 #include "spate/compiler/ir/evaluate.hpp"
 #include "spate/compiler/ir/serialize.hpp"
 #include "spate/tests/harness/data.hpp"
@@ -118,6 +119,40 @@ std::vector<Case> cases_in(const std::string& source) {
     cases.push_back({Kernel(std::move(compiled)), std::move(module), std::move(arguments)});
   }
   return cases;
+}
+
+Case case_beyond_splash() {
+  using ir::Op;
+  const Case example =
+      cases_in("{ k: { workgroup_size: 8, y: shader.buffer_rw(u32), main: fn() { self.y[global_id().x] = 1 } } }")
+          .at(0);
+  ir::Module module = *example.module;
+  ir::Builder code(module, module[module.entry].body);
+  const ir::ValueId y = module[ir::GlobalId{0}].pointer;
+  const ir::TypeId pair = module.types.array(module.types.scalar(Scalar::U32), 2);
+  const ir::ValueId counts =
+      module[code.add_global({.name = "counts", .space = ir::Space::Workgroup, .type = pair})].pointer;
+  code.branch(code.op(Op::Equal, {code.op(Op::LocalIndex), code.u32(0)}), [&] {
+    code.store(counts, code.construct(pair, {code.u32(1), code.u32(2)}));
+    const ir::ValueId turn = code.variable("turn", module.types.scalar(Scalar::U32));
+    const auto count = [&](uint32_t which) {
+      code.op(Op::AtomicAdd, {code.element(counts, code.u32(which)), code.load(turn)});
+    };
+    code.loop(
+        [&] {
+          code.branch(code.op(Op::Equal, {code.load(turn), code.u32(2)}), [&] { code.jump(Op::Continue); });
+          code.branch(code.op(Op::Equal, {code.load(turn), code.u32(5)}), [&] { code.jump(Op::Break); });
+          count(0);
+        },
+        [&] {
+          count(1);
+          code.store(turn, code.op(Op::Add, {code.load(turn), code.u32(1)}));
+        });
+    const ir::ValueId copy = code.load(counts);
+    code.store(code.element(y, code.extract(code.op(Op::GlobalId), 0)),
+               code.op(Op::Multiply, {code.extract(copy, 0), code.extract(copy, 1)}));
+  });
+  return example.with(std::move(module));
 }
 
 const std::vector<Case>& cases_of(std::string_view file) {

@@ -37,6 +37,8 @@ struct Case {
 std::filesystem::path case_file(std::string_view name);
 /// Throws an Error when the source is faulty.
 std::vector<Case> cases_in(const std::string& source);
+/// With what only other front ends make: a loop's step of several statements, and a copy of an array of atomics.
+Case case_beyond_splash();
 /// Of one of kCaseFiles.
 const std::vector<Case>& cases_of(std::string_view file);
 

@@ -19,7 +19,8 @@ constexpr std::string_view kKeywords =
 // nvcc includes the C library's headers unasked.
 constexpr std::string_view kMacros =
     " alloca assert errno linux math_errhandling offsetof stderr stdin stdout unix va_arg va_copy va_end va_list"
-    " va_start main ";
+    " va_start main assert_perror isascii issubnormal strdupa strndupa toascii be16toh be32toh be64toh le16toh le32toh"
+    " le64toh htobe16 htobe32 htobe64 htole16 htole32 htole64 ";
 
 constexpr std::string_view kBuiltins =
     " threadIdx blockIdx blockDim gridDim warpSize memcpy min max fabsf fminf fmaxf floorf ceilf rintf truncf fmodf"
@@ -33,7 +34,9 @@ constexpr std::string_view kHelpers =
 bool may_be_a_macro(std::string_view word) {
   const bool shouts = std::ranges::none_of(word, [](char c) { return c >= 'a' && c <= 'z'; });
   const bool prefixed = word.size() > 2 && word[0] >= 'A' && word[0] <= 'Z' && word[1] == '_';
-  return (shouts && word.size() > 2) || prefixed || word.starts_with("cuda") || text::is_listed(word, kMacros);
+  const bool takes_a_locale = (word.starts_with("is") || word.starts_with("to")) && word.ends_with("_l");
+  return (shouts && word.size() > 2) || prefixed || takes_a_locale || word.starts_with("cuda") ||
+         word.starts_with("NV_") || text::is_listed(word, kMacros);
 }
 
 /// Those that are made for a type or a family of operations.

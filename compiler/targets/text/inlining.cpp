@@ -99,7 +99,8 @@ class Inlining::Planner {
     for (const ValueId operand : value.operands) own.length += length_of(operand);
     if (own.length <= kLongestExpression || value.operands.empty()) return;
     const ValueId longest = std::ranges::max(value.operands, {}, length_of);
-    if (length_of(longest) <= 4) return;
+    // A place can't be declared, so the cut falls to whoever uses this value.
+    if (length_of(longest) <= 4 || module_[longest].op == Op::Element) return;
     own.length -= length_of(longest) - 1;
     facts(longest).too_long = true;
   }

@@ -9,7 +9,7 @@
 
 namespace spate::targets::text {
 
-/// Whether a language, or a printer's own helpers, have a use for a word. Never true of one that ends in `_`.
+/// Whether a language, or a printer's own helpers, have a use for a word. Such a name is given a final `_`.
 using IsReserved = bool (*)(std::string_view);
 
 /// Whether `word` is one of `words`, each of which has a space on both sides.

@@ -89,15 +89,16 @@ class OnTheHost : public testing::Test {
 };
 
 TEST_F(OnTheHost, EveryCaseGivesWhatTheInterpreterGives) {
-  std::vector<const Case*> cases;
   const Case large = case_with(kLargeWorkgroupMemory);
-  cases.push_back(&large);
+  const Case stepping = case_beyond_splash();
+  std::vector cases{&large, &stepping};
   EXPECT_THAT(cuda_of(large.kernel).code, HasSubstr("extern __shared__"));
   for (const std::string_view file : kCaseFiles) {
     for (const Case& example : cases_of(file)) cases.push_back(&example);
   }
   std::vector<Program> programs(cases.size());
-  std::ranges::transform(cases, programs.begin(), [](const Case* example) { return cuda_of(example->kernel); });
+  std::ranges::transform(cases, programs.begin(),
+                         [](const Case* example) { return targets::emit(example->module, Target::Cuda); });
   const CudaShim shim(programs);
   for (size_t i = 0; i < cases.size(); ++i) {
     EXPECT_NO_THROW(cases[i]->expect_right(run_in(shim, i, *cases[i]), 32)) << cases[i]->name();

@@ -1,7 +1,6 @@
 #include <gmock/gmock.h>
 
 #include "spate/compiler/base/diagnostics.hpp"
-#include "spate/compiler/ir/builder.hpp"
 #include "spate/compiler/targets/emit.hpp"
 #include "spate/tests/emitter_cases/cases.hpp"
 #include "spate/tests/harness/backend_test.hpp"
@@ -10,7 +9,6 @@
 namespace spate::test {
 namespace {
 
-using ir::Op;
 using testing::HasSubstr;
 using testing::Not;
 
@@ -73,36 +71,8 @@ TEST_P(OnWgpu, TakesAChainOfAnyLength) {
   expect_right(case_with("self.y[i] = " + sum));
 }
 
-// Splash writes neither a step that needs statements nor a copy of a whole workgroup array.
 TEST_P(OnWgpu, TakesLongStepsAndCopiesOfAtomicArrays) {
-  const Case example = case_with("self.y[i] = i");
-  ir::Module module = *example.module;
-  ir::Builder code(module, module[module.entry].body);
-  const ir::ValueId y = module[ir::GlobalId{0}].pointer;
-  const ir::TypeId pair = module.types.array(module.types.scalar(Scalar::U32), 2);
-  const ir::ValueId counts =
-      module[code.add_global({.name = "counts", .space = ir::Space::Workgroup, .type = pair})].pointer;
-  code.branch(code.op(Op::Equal, {code.op(Op::LocalIndex), code.u32(0)}), [&] {
-    code.store(counts, code.construct(pair, {code.u32(1), code.u32(2)}));
-    const ir::ValueId turn = code.variable("turn", module.types.scalar(Scalar::U32));
-    const auto count = [&](uint32_t which) {
-      code.op(Op::AtomicAdd, {code.element(counts, code.u32(which)), code.load(turn)});
-    };
-    code.loop(
-        [&] {
-          code.branch(code.op(Op::Equal, {code.load(turn), code.u32(2)}), [&] { code.jump(Op::Continue); });
-          code.branch(code.op(Op::Equal, {code.load(turn), code.u32(5)}), [&] { code.jump(Op::Break); });
-          count(0);
-        },
-        [&] {
-          count(1);
-          code.store(turn, code.op(Op::Add, {code.load(turn), code.u32(1)}));
-        });
-    const ir::ValueId copy = code.load(counts);
-    code.store(code.element(y, code.extract(code.op(Op::GlobalId), 0)),
-               code.op(Op::Multiply, {code.extract(copy, 0), code.extract(copy, 1)}));
-  });
-  const Case changed = example.with(module);
+  const Case changed = case_beyond_splash();
   EXPECT_THAT(targets::emit(changed.module, Target::Wgsl).code, HasSubstr("continuing {"));
   expect_right(changed);
 }
