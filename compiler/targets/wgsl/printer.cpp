@@ -100,7 +100,7 @@ std::string Printer::type_name(ir::TypeId id) {
 std::string Printer::memory_type(ir::GlobalId id) {
   const ir::TypeId type = module_[id].type;
   if (!uses_[id.index].atomic) return type_name(type);
-  const std::string word = fmt::format("atomic<{}>", spate::name_of(module_.types.first_scalar(type)));
+  std::string word = fmt::format("atomic<{}>", spate::name_of(module_.types.first_scalar(type)));
   if (module_[type].kind == TypeKind::Scalar) return word;
   return module_[type].count == 0 ? fmt::format("array<{}>", word)
                                   : fmt::format("array<{}, {}>", word, module_[type].count);

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "spate/compiler/base/diagnostics.hpp"
@@ -45,7 +46,7 @@ TEST(WgslText, OrdersBuffersOnlyWhereABarrierCanComeBetweenAccesses) {
 
 TEST(WgslText, RefusesNestingThatBrowsersWould) {
   std::string body = "self.y[i] = 1";
-  for (int depth = 0; depth < 61; ++depth) body = "if i > " + std::to_string(depth) + " { " + body + " }";
+  for (int depth = 0; depth < 61; ++depth) body = fmt::format("if i > {} {{ {} }}", depth, body);
   const Case example = case_with(body);
   EXPECT_THAT([&] { targets::emit(example.module, Target::Wgsl, {.browser = true}); },
               testing::ThrowsMessage<SourceError>(HasSubstr("WGSL allows 60 nested branches and loops, not 61")));
