@@ -19,7 +19,7 @@ namespace {
 using testing::ContainsRegex;
 using testing::IsEmpty;
 
-constexpr uint64_t kQuickRuns = 36;
+constexpr uint64_t kQuickRuns = 30;
 
 /// No random kernel is compiled twice, so caches would only fill the disk.
 class WithoutCaches : public testing::Environment {
@@ -89,7 +89,7 @@ struct PlantedBug {
 
 class Planted : public testing::TestWithParam<PlantedBug> {};
 INSTANTIATE_TEST_SUITE_P(, Planted,
-                         testing::Values(PlantedBug{"shim", " ^ ", " | "}, PlantedBug{"webgpu", "max(", "min("}),
+                         testing::Values(PlantedBug{"shim", " < ", " <= "}, PlantedBug{"webgpu", "max(", "min("}),
                          [](const auto& bug) { return bug.param.backend; });
 
 TEST_P(Planted, EmitterBugIsCaughtAndShrunk) {

@@ -144,12 +144,13 @@ std::string Expressions::leaf(Shape shape, int depth) {
   std::erase_if(fitting, [&](const Source& source) {
     return source.shape.scalar != shape.scalar || (depth < 0 && source.pattern.contains("$u"));
   });
-  if (random_.one_in(5)) return constant(shape);
-  if (fitting.empty() || (shape.scalar == Scalar::Bool && random_.one_in(2))) {
-    if (shape.scalar != Scalar::Bool) return constant(shape);
+  if (allows_constants_ && random_.one_in(5)) return constant(shape);
+  if (shape.scalar == Scalar::Bool && (fitting.empty() || random_.one_in(2))) {
     return fill(random_.pick({"($U % 3 == 0)", "($I < 2)"}), shape, -1);
   }
-  const Source source = random_.pick(fitting);
+  Source source = random_.pick(fitting);
+  // Drivers compile an access to memory far more slowly than arithmetic.
+  for (int i = 0; i < 2 && source.pattern.starts_with("self."); ++i) source = random_.pick(fitting);
   return reshape(fill(source.pattern, source.shape, -1), source.shape, shape);
 }
 
@@ -219,7 +220,12 @@ std::string Expressions::operation(Shape shape, int depth) {
 }
 
 Expression Expressions::apply(const ir::OpInfo& op) {
-  return apply(op, random_.pick(those(shapes_, [&](Shape shape) { return takes(op, shape); })), 0);
+  const Shape shape = random_.pick(those(shapes_, [&](Shape t) { return takes(op, t); }));
+  // On constants alone the front end would fold it away.
+  allows_constants_ = false;
+  Expression applied = apply(op, shape, 0);
+  allows_constants_ = true;
+  return applied;
 }
 
 Expression Expressions::apply(const ir::OpInfo& op, Shape shape, int depth) {

@@ -67,6 +67,7 @@ class Expressions {
   Random& random_;
   std::vector<Shape> shapes_;
   bool exact_;
+  bool allows_constants_ = true;
   int costly_left_ = 2;  ///< Emulated operations take most of a driver's time.
 };
 

@@ -55,10 +55,11 @@ bool commutes(const OpInfo& op) {
   return op.op != Op::AtomicExchange && op.op != Op::AtomicCompareExchange && op.op != Op::AtomicLoad;
 }
 
+/// Each kernel has a few, so that values of a type meet each other.
 std::vector<Scalar> random_scalars(Random& random) {
   std::vector scalars{Scalar::U32, Scalar::I32, Scalar::F32};
   if (random.one_in(2)) scalars.push_back(random.pick({Scalar::F16, Scalar::BF16}));
-  if (random.one_in(3)) scalars.push_back(random.pick({Scalar::I64, Scalar::U64}));
+  if (random.one_in(2)) scalars.push_back(random.pick({Scalar::I64, Scalar::U64}));
   return scalars;
 }
 
@@ -95,7 +96,7 @@ class Generator {
     }
     choose_launch(featured);
     declare();
-    for (uint32_t i = random_.below(3); i > 0; --i) function();
+    if (random_.one_in(2)) function();
     main(featured);
     assemble();
     return std::move(case_);
@@ -126,9 +127,12 @@ class Generator {
       const Shape shape = expressions_.any_shape(ir::set_of(scalar));
       const std::string name = fmt::format("in_{}", name_of(scalar));
       parameters_.buffer(name, shape, kInputLength, false);
-      for (const auto* index : {"(id + $k)", "(id * $k + id / 61)", "$u"}) {
-        offer(fmt::format("self.{}[{} % {}]", name, index, kInputLength), shape);
-      }
+      const auto at = [&](const char* index) { return fmt::format("self.{}[{} % {}]", name, index, kInputLength); };
+      offer(at("(id + $k)"), shape);
+      offer(at("$u"), shape);
+      // The second goes round at another pace, so that the invocations see many pairs.
+      inputs_.push_back({at("(id + $k)"), shape});
+      inputs_.push_back({at("(id * $k + id / 61)"), shape});
     }
     const Shape setting = expressions_.any_shape(ir::kNumber);
     parameters_.uniform("setting", setting);
@@ -204,30 +208,36 @@ class Generator {
       statements({.nesting = 1, .leave = "return $x", .result = result}, 2);
       line(fill("return $x", result));
     });
-    // Drivers inline every call, so each function has just one.
-    calls_.push_back({fmt::format("self.{}(id, $u, $x)", name), parameter, result});
+    // Drivers inline every call, so there is just one.
+    call_ = {fmt::format("self.{}(id, $u, $x)", name), parameter, result};
   }
 
   void main(const std::vector<const OpInfo*>& featured) {
     block("main: fn() {", [&] {
       line("let group = (group_id().z * group_count().y + group_id().y) * group_count().x + group_id().x");
       line(fmt::format("let id = group * {} + local_index()", group_size()));
+      for (const Source& input : inputs_) {
+        const std::string name = fresh('x');
+        line(fmt::format("let {} = {}", name, fill(input.pattern)));
+        offer(name, input.shape);
+      }
       if (random_.one_in(2)) {
         line(fill("self.tile[local_index()] = $x", tile_, 0));
         offer("self.tile[local_index()]", tile_, true);
         has_tile_ = true;
       }
-      for (const Call& call : calls_) record({fill(call.pattern, call.parameter, 1), call.result});
+      if (call_) record({fill(call_->pattern, call_->parameter, 1), call_->result});
       for (const OpInfo* op : featured) {
-        statements({.together = true}, 1);
         use(*op);
+        if (op != featured.back()) statement({.together = true});
       }
       if (aliased_) {
         line(fill("self.cells[id + 1] = $x", cell_, 1));
         record({fill(aliased_->pattern), aliased_->shape});
       }
       record(expressions_.chain());
-      statements({.leave = "return"}, 2);
+      if (random_.one_in(3)) jump({.leave = "return"});
+      statement({.leave = "return"});
     });
   }
 
@@ -465,7 +475,8 @@ class Generator {
   Shape cell_;
   Shape tile_;
   std::optional<Source> aliased_;
-  std::vector<Call> calls_;
+  std::vector<Source> inputs_;
+  std::optional<Call> call_;
 
   std::string structs_;
   std::string code_;
