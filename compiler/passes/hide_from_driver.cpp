@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "spate/compiler/ir/evaluate.hpp"
 #include "spate/compiler/ir/walk.hpp"
@@ -26,25 +27,34 @@ bool is_constant_not_finite(const ir::Module& module, ir::ValueId value) {
   return bits && !std::isfinite(ir::to_number(module.type_of(value).scalar, *bits));
 }
 
+/// Of anything else a driver may know that it is sometimes zero, as a `sign` or a `select` is, and fold that case.
+bool is_plain_operand(const ir::Module& module, ir::ValueId value) {
+  if (ir::literal_of(module, value)) return !has_constant_zero(module, value);
+  return module[value].op == Op::Load && module[ir::root_of(module, module[value].operands[0])].op == Op::Global;
+}
+
 }  // namespace
 
 void hide_from_driver(ir::Module& module, Target target) {
   if (target == Target::Cuda || module.float_mode == FloatMode::Fast) return;
   const bool wgsl = target == Target::Wgsl;
   Writer::Functions functions;
+  std::set<ir::ValueId> hidden;
   ir::rewrite(module, [&](ir::Builder& builder, ir::ValueId id) {
     Writer w(builder, functions);
     ir::Value& value = module[id];
     const bool arithmetic = value.op == Op::Add || value.op == Op::Subtract || value.op == Op::Multiply;
     const bool pinned = wgsl && arithmetic && module[value.type].scalar == Scalar::F32 &&
                         (value.exact || module.float_mode == FloatMode::Exact);
-    const bool folds_zero = pinned || value.op == Op::Divide || (wgsl && value.op == Op::Multiply);
+    const bool folds_zero = value.op == Op::Divide || (wgsl && value.op == Op::Multiply);
     for (ir::ValueId& operand : value.operands) {
-      if ((folds_zero && has_constant_zero(module, operand)) || (wgsl && is_constant_not_finite(module, operand))) {
+      const bool exposed = pinned && !hidden.contains(operand) && !is_plain_operand(module, operand);
+      if (exposed || (folds_zero && has_constant_zero(module, operand)) ||
+          (wgsl && is_constant_not_finite(module, operand))) {
         operand = w.build(native(to(module.type_of(operand).scalar, opaque(to(Scalar::F32, operand)))));
       }
     }
-    return pinned ? w.build(opaque(apply(value.op, operands_of(value)))) : id;
+    return pinned ? *hidden.insert(w.build(opaque(apply(value.op, operands_of(value))))).first : id;
   });
 }
 

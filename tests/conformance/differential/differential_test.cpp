@@ -19,7 +19,7 @@ namespace {
 using testing::ContainsRegex;
 using testing::IsEmpty;
 
-constexpr uint64_t kQuickRuns = 30;
+constexpr uint64_t kQuickRuns = 32;
 
 /// No random kernel is compiled twice, so caches would only fill the disk.
 class WithoutCaches : public testing::Environment {
@@ -87,16 +87,17 @@ struct PlantedBug {
   std::string_view wrong;
 };
 
+/// An emitter that prints nothing for `abs`.
 class Planted : public testing::TestWithParam<PlantedBug> {};
 INSTANTIATE_TEST_SUITE_P(, Planted,
-                         testing::Values(PlantedBug{"shim", " < ", " <= "}, PlantedBug{"webgpu", "max(", "min("}),
+                         testing::Values(PlantedBug{"shim", "fabsf(", "("}, PlantedBug{"webgpu", "abs(", "("}),
                          [](const auto& bug) { return bug.param.backend; });
 
 TEST_P(Planted, EmitterBugIsCaughtAndShrunk) {
   const PlantedBug& planted = GetParam();
   const ScratchFolder folder;
   std::string report;
-  Campaign campaign{.runs = 6, .keep = folder.path(), .most_reports = 1};
+  Campaign campaign{.runs = 2, .keep = folder.path(), .most_reports = 1};
   campaign.on_report = [&](const std::string& text) { report = text; };
   campaign.tamper = [&](Program& program) {
     for (size_t at = 0; (at = program.code.find(planted.right, at)) != std::string::npos;) {

@@ -55,11 +55,18 @@ bool commutes(const OpInfo& op) {
   return op.op != Op::AtomicExchange && op.op != Op::AtomicCompareExchange && op.op != Op::AtomicLoad;
 }
 
-/// Each kernel has a few, so that values of a type meet each other.
-std::vector<Scalar> random_scalars(Random& random) {
+Shape featured_shape(uint64_t seed) {
+  constexpr std::array kScalars{Scalar::Bool, Scalar::I32,  Scalar::U32, Scalar::F32,
+                                Scalar::F16,  Scalar::BF16, Scalar::I64, Scalar::U64};
+  return {kScalars.at(seed % kScalars.size()), 1 + static_cast<uint32_t>(seed / kScalars.size() % 4)};
+}
+
+/// Each kernel computes with only a few, so that values of one type meet each other.
+std::vector<Scalar> random_scalars(Random& random, Scalar featured) {
   std::vector scalars{Scalar::U32, Scalar::I32, Scalar::F32};
-  if (random.one_in(2)) scalars.push_back(random.pick({Scalar::F16, Scalar::BF16}));
-  if (random.one_in(2)) scalars.push_back(random.pick({Scalar::I64, Scalar::U64}));
+  if (featured != Scalar::Bool && !std::ranges::contains(scalars, featured)) scalars.push_back(featured);
+  const Scalar another = random.pick({Scalar::F16, Scalar::BF16, Scalar::I64, Scalar::U64});
+  if (another != featured && random.one_in(3)) scalars.push_back(another);
   return scalars;
 }
 
@@ -83,7 +90,7 @@ class Generator {
   explicit Generator(uint64_t seed)
       : random_(seed),
         case_{.seed = seed, .exact = !random_.one_in(3), .storages = {{"slots"}}},
-        scalars_(random_scalars(random_)),
+        scalars_(random_scalars(random_, featured_shape(seed).scalar)),
         expressions_(random_, scalars_, case_.exact),
         parameters_(random_, case_) {}
 
@@ -235,6 +242,8 @@ class Generator {
         line(fill("self.cells[id + 1] = $x", cell_, 1));
         record({fill(aliased_->pattern), aliased_->shape});
       }
+      const Shape shape = featured_shape(case_.seed);
+      record({fill("select($b, $x, $x)", shape, 1), shape});
       record(expressions_.chain());
       if (random_.one_in(3)) jump({.leave = "return"});
       statement({.leave = "return"});
