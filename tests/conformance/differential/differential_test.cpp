@@ -85,19 +85,20 @@ struct PlantedBug {
   const char* backend;
   std::string_view right;
   std::string_view wrong;
+  uint64_t runs;  ///< On a device, most launches get code that is emitted anew, which has no bug.
 };
 
 /// An emitter that prints nothing for `abs`.
 class Planted : public testing::TestWithParam<PlantedBug> {};
 INSTANTIATE_TEST_SUITE_P(, Planted,
-                         testing::Values(PlantedBug{"shim", "fabsf(", "("}, PlantedBug{"webgpu", "abs(", "("}),
+                         testing::Values(PlantedBug{"shim", "fabsf(", "(", 2}, PlantedBug{"webgpu", "abs(", "(", 10}),
                          [](const auto& bug) { return bug.param.backend; });
 
 TEST_P(Planted, EmitterBugIsCaughtAndShrunk) {
   const PlantedBug& planted = GetParam();
   const ScratchFolder folder;
   std::string report;
-  Campaign campaign{.runs = 2, .keep = folder.path(), .most_reports = 1};
+  Campaign campaign{.runs = planted.runs, .keep = folder.path(), .most_reports = 1};
   campaign.on_report = [&](const std::string& text) { report = text; };
   campaign.tamper = [&](Program& program) {
     for (size_t at = 0; (at = program.code.find(planted.right, at)) != std::string::npos;) {
