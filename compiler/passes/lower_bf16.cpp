@@ -96,7 +96,7 @@ std::optional<Expr> compute_in_f32(Writer& w, const ir::Value& value) {
   for (Expr& operand : operands) {
     if (is_bf16(w.type_of(operand))) operand = to(F32, operand);
   }
-  const Expr result = apply(value.op, operands);
+  Expr result = apply(value.op, operands);
   if (!gives) return result;
   return to(BF16, needs_no_rounding(value.op) ? result : kRoundToBf16({result}));
 }

@@ -120,8 +120,10 @@ Expr pow(Writer& w, const Expr& x, const Expr& y) {
   const Expr base = w.let("base", magnitude_of(x));
   const Expr extreme = w.let("extreme", base == 0 || base == kInfinityBits);
   const Expr limit = select((y < 0.0) == (base == 0), to(F32, kInfinity), 0.0);
-  const Expr size = w.let("size", select(base == kOneBits, 1.0, select(extreme, limit, ordinary)));
   const Expr whole = w.let("whole", trunc(y) == y);
+  // A whole number's powers are whole, which makes the small ones exact.
+  const Expr snapped = w.let("snapped", select(whole && y > 0.0 && trunc(x) == x, round(ordinary), ordinary));
+  const Expr size = w.let("size", select(base == kOneBits, 1.0, select(extreme, limit, snapped)));
   const Expr odd = w.let("odd", whole && trunc(y * 0.5) != y * 0.5);
   const Expr invalid = w.let("invalid", base > kInfinityBits || is_nan(y) || (x < 0.0 && !extreme && !whole));
   const Expr one = w.let("one", magnitude_of(y) == 0 || bits_of(x) == kOneBits);

@@ -29,7 +29,7 @@ bool is_undefined(Target target, const Value& value, Scalar from, Scalar to, uin
       if (is_float(from)) return shader && value.op == Op::Remainder;
       if (shader && value.op == Op::Remainder && (x < 0 || y < 0)) return true;
       if (target == Target::Wgsl && bytes_of(from) == 4) return false;
-      return b == 0 || (y == -1 && a == from_number(from, -INFINITY));
+      return b == 0 || (y == -1 && a == from_number(from, -0x1p64));
     case Op::ShiftLeft:
     case Op::ShiftRight: return b >= uint64_t{bytes_of(from)} * 8;
     case Op::Convert: {

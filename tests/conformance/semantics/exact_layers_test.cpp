@@ -105,6 +105,7 @@ Kernel kokoro_convolution(std::string text) {
   const size_t first = text.find("static __global__");
   text = "extern \"C\"" + text.substr(first + 6, text.find("extern \"C\"") - first - 6);
   CompiledKernel compiled = layer("conv1d").compiled();
+  compiled.ir.clear();  // So that no launch can emit ours again.
   for (Program& program : compiled.programs) {
     if (program.target != Target::Cuda) continue;
     EXPECT_EQ(program.fields.size(), compiled.info.parameters.size()) << "the launch has hidden arguments";

@@ -26,7 +26,9 @@ struct IntegerCase {
   std::optional<Scalar> result;
 };
 
-Big product(Big a, Big b) { return static_cast<Big>(static_cast<uint64_t>(a) * static_cast<uint64_t>(b)); }
+Big product(Big a, Big b) {
+  return static_cast<Big>(static_cast<__uint128_t>(a) * static_cast<__uint128_t>(b)) & UINT64_MAX;
+}
 uint32_t word(Big x) { return static_cast<uint32_t>(x); }
 Big truth(bool x) { return x ? 1 : 0; }
 

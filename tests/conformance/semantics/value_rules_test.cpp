@@ -69,6 +69,7 @@ const std::vector<Rule> kFloatRules{
     {"tanh(a)", F16, {100}, 1},
     {"pow(a, b)", F32, {-2, 3}, -8},
     {"pow(a, b)", F32, {0, 0}, 1},
+    {"pow(a, b)", F32, {-3, 5}, -243, F32, 0x1p-14},
     {"pow(a, b)", F32, {-2, 0.5}, kNan},
     {"max(a, b)", F32, {kNan, 1}, 1},
     {"min(a, b)", F32, {1, kNan}, 1},
