@@ -100,6 +100,18 @@ std::string suggestion(const fs::path& path) {
   return closest ? fmt::format(" (did you mean the folder {}?)", (path.parent_path() / *closest).string()) : "";
 }
 
+/// A file stands for its folder, unless it may hold weights other than those which the folder would give.
+fs::path folder_of(const fs::path& file) {
+  fs::path folder = file.has_parent_path() ? file.parent_path() : ".";
+  const std::string name = file.filename();
+  if (file.extension() == ".json" || name == kChatTemplate || name == kWeightsFile) return folder;
+  const fs::path index = folder / kWeightsIndexFile;
+  const bool sharded = !fs::exists(folder / kWeightsFile) && fs::exists(index);
+  if (sharded && std::ranges::contains(shard_names(index), name)) return folder;
+  fail("{} wouldn't be read: a model is a folder whose weights are {}, or the shards in {}", file.string(),
+       kWeightsFile, kWeightsIndexFile);
+}
+
 }  // namespace
 
 fs::path resolve_model(const std::string& model, const FetchOptions& options) {
@@ -107,7 +119,7 @@ fs::path resolve_model(const std::string& model, const FetchOptions& options) {
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
   if (fs::is_directory(status)) return path;
-  if (fs::exists(status)) return path.has_parent_path() ? path.parent_path() : ".";
+  if (fs::exists(status)) return folder_of(path);
   if (!is_repository_id(model)) {
     fail("can't open the model '{}': {}{}; nor is it a repository id, such as HuggingFaceTB/SmolLM2-135M-Instruct",
          model, error.message(), suggestion(path));

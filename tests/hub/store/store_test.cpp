@@ -93,6 +93,17 @@ TEST_F(Store, UsesFoldersAsTheyAre) {
   EXPECT_THAT(server.take_requests(), IsEmpty());
 }
 
+TEST_F(Store, RefusesAFileOfWeightsThatItsFolderWouldNotGive) {
+  const fs::path shard = home.write("my-model/part.safetensors", "x");
+  home.write("my-model/model.safetensors.index.json", R"({"weight_map": {"a": "part.safetensors"}})");
+  EXPECT_EQ(fetch(shard), shard.parent_path());
+  EXPECT_EQ(fetch(home.write("my-model/model.safetensors", "x")), shard.parent_path());
+  for (const fs::path& other :
+       {shard, home.write("my-model/tuned.safetensors", "x"), home.write("my-model/q4.gguf", "x")}) {
+    EXPECT_THAT(fetch_error(other), HasSubstr(other.string() + " wouldn't be read"));
+  }
+}
+
 TEST_F(Store, FetchesOnceAndThenNeedsNoNetwork) {
   server.files["pytorch_model.bin"] = "not wanted";
   const fs::path folder = fetch();
