@@ -1,5 +1,8 @@
 #include "spate/hub/models/settings.hpp"
 
+#include <cmath>
+#include <limits>
+
 #include <nlohmann/json.hpp>
 
 #include "spate/compiler/base/fail.hpp"
@@ -36,8 +39,11 @@ double Settings::positive(std::string_view key, std::optional<double> fallback) 
   if (!has(key) && fallback) return *fallback;
   const nlohmann::json& value = member(*object_, key);
   if (!value.is_number() || value.get<double>() <= 0) refuse(key, "a number above 0");
+  if (value.get<double>() > std::numeric_limits<float>::max()) refuse(key, "within the range of f32");
   return value.get<double>();
 }
+
+bool Settings::is_zero(std::string_view key) const { return member(*object_, key) == 0; }
 
 bool Settings::flag(std::string_view key, bool fallback) const {
   if (!has(key)) return fallback;

@@ -70,6 +70,28 @@ TEST_P(Llama, ReadsTheRotarySettingsOfEarlierTransformers) {
   EXPECT_LT(error_of(folder), bench::kLogitTolerance);
 }
 
+TEST_P(Llama, AStoredOutputMatrixThatDiffersIsNotTied) {
+  const auto folder = edited("odd_f16", R"("tie_word_embeddings": false)", R"("tie_word_embeddings": true)");
+  EXPECT_LT(error_of(folder), bench::kLogitTolerance);
+}
+
+TEST_P(Llama, ATiedModelMayStoreOnlyItsOutputMatrix) {
+  const fs::path folder = edited("wide_f16", R"("tie_word_embeddings": false)", R"("tie_word_embeddings": true)");
+  const auto logits_with_only = [&](const std::string& name) {
+    // Names are padded to the same length, so that the header keeps its size.
+    std::string weights = read_file(model_folder("wide_f16") / "model.safetensors");
+    weights.replace(weights.find("lm_head"), 7, "ignored");
+    const std::string_view stored = R"("model.embed_tokens.weight")";
+    weights.replace(weights.find(stored), stored.size(), fmt::format("{:{}}", '"' + name + '"', stored.size()));
+    scratch.write("model.safetensors", weights);
+    const auto model = LanguageModel::load(folder, device());
+    Decoder decoder(*model, registry, 1);
+    decoder.step(5);
+    return decoder.logits();
+  };
+  EXPECT_EQ(logits_with_only("lm_head.weight"), logits_with_only("model.embed_tokens.weight"));
+}
+
 TEST_P(Llama, ATokenIsOneRecordingOfFiveDispatchesALayer) {
   const auto model = LanguageModel::load(model_folder("odd_f16"), device());
   Decoder decoder(*model, registry, 2);
@@ -95,6 +117,7 @@ TEST_P(Llama, NamesWhatIsWrongWithAConfig) {
       {R"("num_hidden_layers": 3)", R"("num_hidden_layers": 2)", "more layers than the 2 of config.json"},
       {R"("num_key_value_heads": 1)", R"("num_key_value_heads": 2)", "a divisor of num_attention_heads, 3"},
       {R"("head_dim": 12)", R"("head_dim": 10)", "a multiple of 4 up to 256"},
+      {R"("rms_norm_eps": 1e-06)", R"("rms_norm_eps": 1e+60)", "it must be within the range of f32"},
       {R"("silu")", R"("gelu")", R"(hidden_act is "gelu")"},
       {R"("rope_type": "default")", R"("rope_type": "yarn")", R"(rope_parameters.rope_type is "yarn")"},
   };

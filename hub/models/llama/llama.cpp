@@ -1,5 +1,7 @@
 #include "spate/hub/models/llama/llama.hpp"
 
+#include <algorithm>
+
 #include "spate/compiler/base/fail.hpp"
 
 namespace spate::hub {
@@ -38,16 +40,29 @@ Layer load_layer(const WeightLoader& load, const LlamaConfig& config, uint32_t i
   };
 }
 
+/// As in `transformers`, a tied model may store either matrix, and two stored ones that differ stay apart.
+std::pair<std::string, std::string> embedding_and_output(const LlamaConfig& config, const Safetensors& tensors) {
+  const std::string embedding = "model.embed_tokens";
+  const std::string output = "lm_head";
+  if (!config.tied_embedding) return {embedding, output};
+  const Tensor* stored_embedding = tensors.find(embedding + ".weight");
+  const Tensor* stored_output = tensors.find(output + ".weight");
+  if (stored_output == nullptr) return {embedding, embedding};
+  if (stored_embedding == nullptr) return {output, output};
+  return {embedding, std::ranges::equal(stored_embedding->bytes, stored_output->bytes) ? embedding : output};
+}
+
 Weights load_weights(const LlamaConfig& config, const Safetensors& tensors, Device& device) {
   if (tensors.find(fmt::format("model.layers.{}.input_layernorm.weight", config.layers)) != nullptr) {
     fail("the weights have more layers than the {} of config.json", config.layers);
   }
   const WeightLoader load(tensors, device);
-  Weights weights{.embedding = load.linear({{"model.embed_tokens", config.vocabulary}}, config.width)};
+  const auto [embedding, output] = embedding_and_output(config, tensors);
+  Weights weights{.embedding = load.linear({{embedding, config.vocabulary}}, config.width)};
   for (uint32_t i = 0; i < config.layers; ++i) weights.layers.push_back(load_layer(load, config, i));
   weights.norm = load.rms_norm("model.norm", config.width, config.epsilon);
   weights.output = weights.embedding;
-  if (!config.tied_embedding) weights.output = load.linear({{"lm_head", config.vocabulary}}, config.width);
+  if (output != embedding) weights.output = load.linear({{output, config.vocabulary}}, config.width);
   return weights;
 }
 
