@@ -14,7 +14,9 @@ ChatModel::ChatModel(const std::filesystem::path& folder, Device& device)
       format_(ChatFormat::load(folder)) {
   const std::filesystem::path own = folder / "generation_config.json";
   const Settings generation = Settings::read(std::filesystem::exists(own) ? own : folder / "config.json");
-  if (generation.flag("do_sample", false)) temperature_ = static_cast<float>(generation.positive("temperature", 1));
+  if (generation.flag("do_sample", false) && !generation.is_zero("temperature")) {
+    temperature_ = static_cast<float>(generation.positive("temperature", 1));
+  }
   stop_tokens_ = generation.tokens("eos_token_id");
   // Fine-tuned models often name the end of a turn only in the tokenizer's settings.
   if (const auto text = format_.eos_token()) {

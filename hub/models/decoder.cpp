@@ -21,7 +21,7 @@ Decoder::Decoder(const LanguageModel& model, const Registry& registry, uint32_t 
     if (replay == &step_) {
       sequence_->predict(pass, logits_);
       drawn_ = recorder.read(kernels::sample(
-          {.recorder = recorder, .registry = registry},
+          {.recorder = recorder, .registry = registry, .dtype = "f32"},
           {.logits = logits_, .temperature = sampling.temperature, .seed = sampling.seed, .step = replay->position}));
     }
     replay->recording = recorder.finish();

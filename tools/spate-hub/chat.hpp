@@ -20,6 +20,8 @@ struct ChatOptions {
   std::string model;
   std::string prompt;
   std::optional<std::string> system;
+  std::vector<std::string> images;
+  std::optional<std::string> detail;
   ReplyOptions reply;
 };
 

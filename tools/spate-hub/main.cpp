@@ -15,8 +15,9 @@ void add_engine_options(CLI::App& command, hub::EngineOptions& options) {
     options.backend = backend_named(name);
     if (!options.backend) throw CLI::ValidationError("--backend", name + " is no back end; `spate devices` lists them");
   };
-  command.add_option_function<std::string>("--backend", set_backend,
-                                           "cuda, vulkan or webgpu; by default the best present");
+  command.add_option_function<std::string>(
+      "--backend", set_backend,
+      "cuda, vulkan, webgpu, or cpu to check the kernels, slowly; by default the best present");
   command.add_option("--kernels", options.packages, "Add a package's kernels to those that the registry chooses from")
       ->type_name("FILE.spate")
       ->allow_extra_args(false);
@@ -30,7 +31,7 @@ void add_chat_options(CLI::App& command, hub::ChatOptions& options) {
     options.reply.temperature = value;
   };
   command.add_option("MODEL", options.model, "A Hugging Face repository id, or a folder")->required();
-  command.add_option("PROMPT", options.prompt, "The user's message")->required();
+  command.add_option("PROMPT", options.prompt, "The user's message; put -- before one that starts with -")->required();
   command.add_option("--system", options.system, "A system message");
   command
       .add_option("--max-tokens", options.reply.max_tokens,
@@ -38,6 +39,11 @@ void add_chat_options(CLI::App& command, hub::ChatOptions& options) {
       ->check(CLI::Range(1U, UINT32_MAX));
   command.add_option_function<float>("--temperature", set_temperature,
                                      "0 takes the likeliest token; by default the model's own");
+  command.add_option("--image", options.images, "An image, for a model that takes them")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
+  command.add_option("--detail", options.detail, "How closely to look at images")
+      ->check(CLI::IsMember({"low", "high"}));
   command.add_option("--seed", options.reply.seed, "Gives the same reply again on the same device; by default random");
 }
 

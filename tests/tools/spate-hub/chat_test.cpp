@@ -51,25 +51,30 @@ class TinyModel : public testing::Test {
     if (!environment("SPATE_ORACLE_PYTHON")) GTEST_SKIP() << kNoOracle;
   }
 
+  static std::filesystem::path model() {
+    static const test::ScratchFolder folder;
+    if (std::filesystem::is_empty(folder.path())) oracle("tiny_chat_model.py", {folder.path()});
+    return folder.path();
+  }
+
   static test::Finished ask(Words options, const std::string& prompt = "hello") {
-    static const test::ScratchFolder model;
-    if (std::filesystem::is_empty(model.path())) oracle("tiny_chat_model.py", {model.path()});
-    options.insert(options.begin(), {model.path(), prompt});
+    options.insert(options.end(), {"--", model(), prompt});
     return chat(options);
   }
 
   /// A package with a variant of the sampler's last step that always gives "!", so the reply shows that it ran.
-  std::string package(const std::string& status) const {
+  std::string package(const std::string& status, const std::string& domain = "ml",
+                      const std::string& dtype = "f32") const {
     const auto source = scratch.write(status + ".splash", fmt::format(R"({{
       sample_winner: {{
-        domain: "ml"  variant: "shout"  dtype: "f32"  status: "{}"
+        domain: "{}"  variant: "shout"  dtype: "{}"  status: "{}"
         scores: shader.buffer(f32)  tokens: shader.buffer(u32)  winner: shader.buffer_rw(u32)
         count: shader.uniform(u32)  grid: shader.grid(1)
         main: fn() {{ self.winner[0] = 0 }}
       }}
     }})",
-                                                                      status));
-    std::string made = scratch.path() / (status + ".spate");
+                                                                      domain, dtype, status));
+    std::string made = scratch.path() / (status + domain + dtype + ".spate");
     const auto done =
         test::run_process({test::program_path("spate"), "compile", source, "-o", scratch.path(), "--package", made});
     EXPECT_EQ(done.status, 0) << done.err;
@@ -95,6 +100,30 @@ TEST_F(TinyModel, ChoosesAnAddedVariantByItsStatus) {
     const test::Finished done = ask(options);
     EXPECT_EQ(done.out, chosen ? "!!!!\n" : usual);
     EXPECT_THAT(done.err, HasSubstr(chosen ? "ml/sample_winner/shout/f32" : "ml/sample_winner/generic/f32"));
+    EXPECT_EQ(done.err.contains("no kernel of"), !chosen) << done.err;
+  }
+}
+
+TEST_F(TinyModel, SaysWhyAnAddedPackageWentUnused) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {package("stable", "general"), "general/sample_winner/shout/f32: its domain is general, not ml"},
+      {package("stable", "ml", "f16"), "ml/sample_winner/shout/f16: its dtype is f16, not f32"},
+      {package("experimental"), "ml/sample_winner/shout/f32: it is experimental"},
+  };
+  for (const auto& [file, reason] : cases) {
+    const test::Finished done = ask({"--max-tokens", "1", "--kernels", file}, "-1 is a prompt too");
+    EXPECT_EQ(done.status, 0);
+    EXPECT_THAT(done.err, HasSubstr(reason));
+  }
+}
+
+TEST_F(TinyModel, TakesItsOwnTemperatureWhichMayBeZero) {
+  std::filesystem::copy(model(), scratch.path());
+  for (const std::string temperature : {"0", "2"}) {
+    scratch.write("generation_config.json", R"({"do_sample": true, "temperature": )" + temperature + "}");
+    const test::Finished own = chat({scratch.path(), "hello", "--max-tokens", "8", "--seed", "7"});
+    EXPECT_EQ(own.status, 0) << own.err;
+    EXPECT_EQ(own.out, ask({"--max-tokens", "8", "--seed", "7", "--temperature", temperature}).out);
   }
 }
 
@@ -129,6 +158,9 @@ TEST(Chat, TellsWrongUsageFromFaultyInput) {
       {{model, "hi", "--temperature", "-1"}, 2, "--temperature"},
       {{model, "hi", "--temperature", "nan"}, 2, "--temperature"},
       {{model, "hi", "--max-tokens", "0"}, 2, "--max-tokens"},
+      {{model, "hi", "--detail", "medium"}, 2, "--detail"},
+      {{model, "--image", "a.png", "hi", "--image", "b.png", "--detail", "low"}, 1, "takes no images, so --image"},
+      {{model, "hi", "--detail", "high"}, 1, "takes no images, so --detail"},
       {{model, "hi"}, 1, "config.json"},
       {{model, "hi", "--kernels", empty.write("bad.spate", "no package")}, 1, "bad.spate"},
   };
