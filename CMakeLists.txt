@@ -3,11 +3,15 @@ project(Spate VERSION 0.1.0 LANGUAGES CXX)
 
 option(SPATE_BUILD_COMPILER "Build the front ends and the spate program" ON)
 option(SPATE_BUILD_RUNTIME "Build the runtime and its back ends" ON)
-option(SPATE_BUILD_HUB "Build the kernel library and the hub; needs the compiler and the runtime" ON)
+set(hub_is_possible OFF)
+if(SPATE_BUILD_COMPILER AND SPATE_BUILD_RUNTIME)
+  set(hub_is_possible ON)
+endif()
+option(SPATE_BUILD_HUB "Build the kernel library and the hub; needs the compiler and the runtime" ${hub_is_possible})
 option(SPATE_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(SPATE_WARNINGS_AS_ERRORS "Fail the build on a warning" OFF)
 
-if(SPATE_BUILD_HUB AND NOT (SPATE_BUILD_COMPILER AND SPATE_BUILD_RUNTIME))
+if(SPATE_BUILD_HUB AND NOT hub_is_possible)
   message(FATAL_ERROR "SPATE_BUILD_HUB needs SPATE_BUILD_COMPILER and SPATE_BUILD_RUNTIME")
 endif()
 

@@ -1,3 +1,7 @@
+if(NOT TARGET spate::hub_store)
+  return()
+endif()
+
 find_package(httplib CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 
