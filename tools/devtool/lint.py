@@ -67,6 +67,8 @@ def _tidy_all(sources: list[Path], build: Path) -> None:
     entries = json.loads((build / "compile_commands.json").read_text())
     units = {Path(entry["file"]): Unit(Path(entry["file"]), shlex.split(entry["command"])) for entry in entries}
     chosen = [units[source] for source in sources if source in units]
+    for source in sorted(set(sources) - set(units)):
+        say(f"clang-tidy: {source.relative_to(ROOT)} is not checked, as {build} doesn't compile it")
     with ThreadPoolExecutor(CORES) as pool:
         results = list(pool.map(lambda unit: _tidy(unit, build), chosen))
     if not all(results):
@@ -76,6 +78,8 @@ def _tidy_all(sources: list[Path], build: Path) -> None:
 
 def lint(paths: list[str], build: Path) -> None:
     tools = dependencies.linters() / "bin"
+    if unknown := [path for path in paths if not project_files(path)]:
+        raise DevError(f"{ROOT} has no file to lint at {', '.join(unknown)}")
     files = project_files(*paths)
     code = [path for path in files if path.suffix in (".cpp", ".hpp")]
     python = [path for path in files if path.suffix == ".py" or path == ROOT / "tools/dev"]
