@@ -6,6 +6,7 @@
 #include "spate/compiler/base/diagnostics.hpp"
 #include "spate/compiler/base/fail.hpp"
 #include "spate/compiler/ir/walk.hpp"
+#include "spate/compiler/passes/converge_barriers.hpp"
 #include "spate/compiler/passes/uniformity.hpp"
 #include "spate/compiler/passes/words.hpp"
 
@@ -16,8 +17,15 @@ using ir::Builder;
 using ir::Op;
 using ir::ValueId;
 
-void check_uniform(const ir::Module& module, SubgroupSizes sizes) {
+bool all_meet_at_each_operation(const ir::Module& module) {
   const Uniformity uniformity(module);
+  bool all = true;
+  ir::walk(module, [&](ValueId id) { all &= !info(module[id].op).is(ir::kCollective) || !uniformity.diverges(id); });
+  return all;
+}
+
+void check_subgroups_stay_whole(const ir::Module& module, SubgroupSizes sizes) {
+  const Uniformity uniformity(module, {.subgroup_size = sizes.needed});
   ir::walk(module, [&](ValueId id) {
     const ir::Value& value = module[id];
     if (!info(value.op).is(ir::kCollective) || !uniformity.diverges(id)) return;
@@ -25,10 +33,10 @@ void check_uniform(const ir::Module& module, SubgroupSizes sizes) {
         {.span = value.span,
          .message =
              fmt::format("it needs subgroups of {} and the device has {}; they can't be emulated, because part of "
-                         "a workgroup may skip the {} at {}",
+                         "a subgroup may skip the {} at {}",
                          sizes.needed, sizes.device, info(value.op).name, to_string(value.span)),
-         .help = "let every invocation reach it, or ask subgroup_size() and work at any size",
-         .notes = {{module[uniformity.parted_by(id)].span, "this condition varies between invocations"}}});
+         .help = "let all of a subgroup reach it together, or ask subgroup_size() and work at any size",
+         .notes = {{module[uniformity.parted_by(id)].span, "this condition may vary within a subgroup"}}});
   });
 }
 
@@ -169,9 +177,12 @@ void emulate_subgroups(ir::Module& module, SubgroupSizes sizes) {
   Emulator emulator(module, sizes.needed);
   // The queries go first: as constants, they let more control flow be shown uniform.
   ir::rewrite(module, [&](Builder& builder, ValueId id) { return emulator.replace_query(builder, id); });
-  check_uniform(module, sizes);
+  const bool all_meet = all_meet_at_each_operation(module);
+  if (!all_meet) check_subgroups_stay_whole(module, sizes);
   ir::rewrite(module, [&](Builder& builder, ValueId id) { return emulator.replace_collective(builder, id); });
   module.attributes.subgroup_size = 0;
+  // A subgroup that would have skipped an operation only waits at its barriers, and nobody reads its slots.
+  if (!all_meet) converge_barriers(module);
 }
 
 }  // namespace spate::passes

@@ -10,7 +10,7 @@ struct SubgroupSizes {
 };
 
 /// Gives a kernel subgroups of the size that it needs, and leaves it needing none. Values pass through workgroup memory
-/// between barriers, so the whole workgroup must reach each operation together; where that can't be shown, throws a
+/// between barriers. Each subgroup must reach an operation whole or not at all; where that can't be shown, throws a
 /// SourceError with both sizes.
 void emulate_subgroups(ir::Module& module, SubgroupSizes sizes);
 

@@ -128,11 +128,11 @@ TEST_F(InterfacePass, EmulatesSubgroups) {
   check("emulate_subgroups", [](Module& m) { emulate_subgroups(m, {.needed = 32, .device = 8}); });
 }
 
-TEST_F(InterfacePass, RefusesToEmulateWhatPartOfAWorkgroupSkips) {
-  code.branch(code.op(Op::Equal, {code.op(Op::SubgroupId), code.u32(0)}),
+TEST_F(InterfacePass, RefusesToEmulateWhatPartOfASubgroupSkips) {
+  code.branch(code.op(Op::Less, {code.op(Op::LocalIndex), code.u32(16)}),
               [&] { give(code.op(Op::SubgroupFirst, {code.op(Op::LocalIndex)})); });
-  Module one_subgroup = module;
-  EXPECT_NO_THROW(emulate_subgroups(one_subgroup, {.needed = 64, .device = 8}));
+  Module whole_subgroups = module;
+  EXPECT_NO_THROW(emulate_subgroups(whole_subgroups, {.needed = 16, .device = 8}));
   const auto emulate = [&] { emulate_subgroups(module, {.needed = 32, .device = 8}); };
   EXPECT_THAT(emulate, ThrowsMessage<SourceError>(HasSubstr("subgroups of 32 and the device has 8")));
 }

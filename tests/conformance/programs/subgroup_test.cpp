@@ -119,6 +119,42 @@ TEST_P(Subgroups, AreOf32ForAKernelThatShufflesAndNeverAsks) {
   EXPECT_LT(relative_l2(y.read(), expected), 1e-6);
 }
 
+TEST_P(Subgroups, Of32MayGoTheirOwnWays) {
+  // A row for each subgroup: the rows differ in length, and the last workgroup has subgroups to spare.
+  static const Kernel kernel = kernel_with(R"(
+    workgroup_size: 128
+    x: shader.buffer(u32)
+    y: shader.buffer_rw(u32)
+    rows: shader.uniform(u32)
+    total: fn(own) {
+        var sum = own
+        for bit in 0..5 { sum += subgroup_shuffle_xor(sum, 1u << bit) }
+        return sum
+    }
+    main: fn() {
+        let row = group_id().x * 4 + local_id().x / 32
+        let lane = local_id().x % 32
+        if row >= self.rows { return }
+        var sum = 0u
+        for turn in 0..row {
+            if turn == 1 && row == 3 { continue }
+            sum += self.total(self.x[turn * 32 + lane])
+        }
+        if row % 2 == 0 { sum += subgroup_shuffle(lane, 20) } else { sum += subgroup_max(lane) }
+        if lane == 0 { self.y[row] = sum }
+    })");
+  constexpr uint32_t kRows = 6;
+  const Words x = random_words(size_t{kRows} * 32, 4);
+  Words expected;
+  for (uint32_t row = 0; row < kRows; ++row) {
+    expected.push_back(row % 2 == 0 ? 20 : 31);
+    for (uint32_t i = 0; i < row * 32; ++i) expected.back() += row == 3 && i / 32 == 1 ? 0 : x[i];
+  }
+  const auto y = output<uint32_t>(kRows);
+  run(kernel, {{"x", upload(x)}, {"y", y}, {"rows", kRows}}, Groups{2, 1, 1});
+  EXPECT_EQ(y.read(), expected);
+}
+
 TEST_P(Subgroups, ThatCannotBeEmulatedAreRefusedWithBothSizes) {
   if (backend() == Backend::Cpu) GTEST_SKIP() << "the interpreter has subgroups of any size";
   const uint32_t has = device().info().largest_subgroup;
@@ -127,7 +163,7 @@ TEST_P(Subgroups, ThatCannotBeEmulatedAreRefusedWithBothSizes) {
   const Kernel kernel = kernel_with(fmt::format(R"(workgroup_size: 256  requires: "subgroup_size={}")", needs) + R"(
     y: shader.buffer_rw(u32)
     main: fn() {
-        if subgroup_id() == 1 { self.y[local_index()] = subgroup_shuffle_xor(local_index(), 1) }
+        if subgroup_lane() < 2 { self.y[local_index()] = subgroup_shuffle_xor(local_index(), 1) }
     })");
   EXPECT_THAT(refusal([&] { run(kernel, {{"y", output<uint32_t>(256)}}, kOneGroup); }),
               AllOf(HasSubstr(fmt::format("subgroups of {}", needs)), HasSubstr(fmt::format("has {}", has))));
