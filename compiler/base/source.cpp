@@ -12,8 +12,10 @@ namespace spate {
 SourceFile::SourceFile(std::string path, std::string text)
     : path_(std::move(path)), text_(std::move(text)), line_starts_{0} {
   if (text_.starts_with("\xEF\xBB\xBF")) text_.erase(0, 3);
-  for (size_t at = text_.find('\n'); at != std::string::npos; at = text_.find('\n', at + 1)) {
-    line_starts_.push_back(at + 1);
+  for (size_t at = 0; at < text_.size(); ++at) {
+    // A lone carriage return ends a line too, so that every reader of the text counts lines alike.
+    if (text_[at] == '\r' && text_[at + 1] != '\n') text_[at] = '\n';
+    if (text_[at] == '\n') line_starts_.push_back(at + 1);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 
 #include <fmt/format.h>
 
@@ -20,6 +21,18 @@ std::optional<std::string> given_attribute(const Options& options, std::string_v
     if (given == name) last = value;
   }
   return last;
+}
+
+/// Whether the name is the setting's but for case, underscores, or the axis that `workgroup_size` leaves out.
+bool looks_like(std::string_view name, std::string_view setting) {
+  const auto letters = [](std::string_view word) {
+    std::string kept;
+    for (const unsigned char letter : word) {
+      if (letter != '_') kept += static_cast<char>(std::tolower(letter));
+    }
+    return kept;
+  };
+  return letters(name) == letters(setting) || letters(name) == letters(setting) + 'x';
 }
 
 }  // namespace
@@ -129,6 +142,20 @@ void KernelCompiler::declare(const Field& field) {
   }
 }
 
+/// Any name makes a constant, so a misspelt setting would silently leave the default in force.
+void KernelCompiler::warn_of_misspelt_settings() {
+  const Object& kernel = *context_.kernel;
+  for (const std::string_view setting : {"workgroup_size", "precise_math", "kernel_name"}) {
+    if (kernel.find(setting) != nullptr) continue;
+    for (const Field& field : kernel.fields()) {
+      const std::string_view name = field.name.text;
+      if (!looks_like(name, setting)) continue;
+      context_.warn(field.name.span, fmt::format("`{}` is an ordinary field, and sets nothing", name),
+                    fmt::format("did you mean `{}`?", setting));
+    }
+  }
+}
+
 void KernelCompiler::settle_attributes() {
   ir::Module& module = context_.module;
   for (const auto& [name, value] : options_.attributes) set_attribute(name, value, {});
@@ -197,6 +224,7 @@ std::optional<ir::Module> KernelCompiler::compile(const std::optional<std::strin
     settle_attributes();
     rejected_ = !is_wanted();
     if (*rejected_) return std::nullopt;
+    warn_of_misspelt_settings();
     attempt([&] { read_workgroup_size(); });
     attempt([&] { read_float_mode(); });
     lower_code();

@@ -36,6 +36,7 @@ class KernelCompiler {
   std::vector<std::optional<std::string>> dtypes_of(const Operand& field);
   void set_attribute(std::string_view name, std::string_view value, const Span& span);
   void declare(const Field& field);
+  void warn_of_misspelt_settings();
   void settle_attributes();
   void read_workgroup_size();
   void read_float_mode();

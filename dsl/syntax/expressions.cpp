@@ -51,6 +51,7 @@ Expression* Parser::expression(Allowed allowed) {
   const Restore place(allowed_, allowed);
   Expression* first = binary(0);
   if (!allowed.range || !accept("..")) return first;
+  if (at("=")) expected("the range's end", "a range excludes its end; write `a..b + 1`");
   const Expression* end = binary(0);
   return make(join(first->span, end->span), Range{first, end});
 }
@@ -77,6 +78,7 @@ Expression* Parser::binary(int lowest, Expression* first) {
     const BinaryOperator* found = binary_operator(peek().text);
     if (found == nullptr || found->precedence < lowest) break;
     const Token& token = take();
+    if (found->op == Op::Add && at("+") && peek().touches) expected("a value", "there is no `++`; write `+= 1`");
     if (token.starts_line && found->op == Op::Subtract) {
       diagnostics_.report({.severity = Severity::Warning,
                            .span = token.span,
@@ -88,6 +90,8 @@ Expression* Parser::binary(int lowest, Expression* first) {
     span = join(span, operand->span);
     chain.links.push_back({{found->op, {token.text, token.span}, found->precedence <= kLastShortCircuit}, operand});
   }
+  if (at("as") && !peek().starts_line && peek(1).kind == TokenKind::Name && !peek(1).starts_line)
+    expected("an operator", fmt::format("a conversion is written `{:.40}(x)`", peek(1).text));
   return chain.links.empty() ? first : make(span, std::move(chain));
 }
 

@@ -160,6 +160,8 @@ void Parser::top_level_item() {
     define(std::string(name.text), name.span);
   } else if (at("mod") && peek(1).text == ".") {
     std::string path = dotted_path(false);
+    // A Makepad script may end with its family, as its value.
+    if (peek().kind == TokenKind::End && !file_.definitions.empty()) return;
     define(std::move(path), join(start, last().span));
   } else if (at("var")) {
     expected("`let` or the object of kernels", "only functions have variables");

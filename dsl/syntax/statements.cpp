@@ -29,6 +29,8 @@ const Statement* Parser::statement() {
     made.node = jump();
   } else if (at("{")) {
     made.node = block("");
+  } else if (at("const") && peek(1).kind == TokenKind::Name && !peek(1).starts_line && peek(2).text == "=") {
+    expected("`let` or `var`", "a `let` of a constant is known at compile time");
   } else if (at("else") || at("elif")) {
     refuse({.span = made.span, .message = fmt::format("this `{}` follows no `if`", peek().text)});
   } else {

@@ -119,6 +119,20 @@ TEST(Compile, ReadsASourceHoweverItWasSaved) {
   }
 }
 
+TEST(Compile, CountsLinesWhateverEndsThem) {
+  const std::string text = "// A comment.\n{ k: {\n\n  main: fn() { nothing }\n} }\n";
+  const std::string expected = Compiled("lines.splash", text).diagnostics.render();
+  EXPECT_THAT(expected, testing::StartsWith("lines.splash:4:16: error"));
+  for (const char* end : {"\r\n", "\r"})
+    EXPECT_EQ(Compiled("lines.splash", test::replaced(text, "\n", end)).diagnostics.render(), expected);
+}
+
+TEST(Compile, AcceptsAFamilyAsTheFilesValue) {
+  const Compiled compiled("family.splash", "mod.scan = {}\nmod.scan.Sums = { main: fn() {} }\nmod.scan\n");
+  EXPECT_EQ(compiled.diagnostics.render(), "");
+  EXPECT_THAT(compiled.ids(), ElementsAre("general/Sums/generic/f32"));
+}
+
 TEST(Compile, KeepsNamesAndPlacesOnValues) {
   const Compiled compiled("named.splash",
                           "{ k: { main: fn() {\n  let lane = local_index() % 4\n  print(\"{}\", lane)\n} } }");
