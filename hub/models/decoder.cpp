@@ -45,6 +45,8 @@ Token Decoder::step(Token token) {
   std::memcpy(&drawn, step_.recording.result(drawn_).data(), sizeof drawn);
   if (drawn == kernels::kNoToken)
     fail("the logits at position {} aren't numbers; the weights may be damaged", length_ - 1);
+  if (drawn >= logits_.size())
+    fail("the sampling kernels drew token {}, outside the vocabulary of {}", drawn, logits_.size());
   return drawn;
 }
 

@@ -62,18 +62,19 @@ class TinyModel : public testing::Test {
     return chat(options);
   }
 
-  /// A package with a variant of the sampler's last step that always gives "!", so the reply shows that it ran.
-  std::string package(const std::string& status, const std::string& domain = "ml",
-                      const std::string& dtype = "f32") const {
+  /// A package with a variant of the sampler's last step that always gives one token, by default "!", so the reply
+  /// shows that it ran.
+  std::string package(const std::string& status, const std::string& domain = "ml", const std::string& dtype = "f32",
+                      int token = 0) const {
     const auto source = scratch.write(status + ".splash", fmt::format(R"({{
       sample_winner: {{
         domain: "{}"  variant: "shout"  dtype: "{}"  status: "{}"
         scores: shader.buffer(f32)  tokens: shader.buffer(u32)  winner: shader.buffer_rw(u32)
         count: shader.uniform(u32)  grid: shader.grid(1)
-        main: fn() {{ self.winner[0] = 0 }}
+        main: fn() {{ self.winner[0] = {} }}
       }}
     }})",
-                                                                      domain, dtype, status));
+                                                                      domain, dtype, status, token));
     std::string made = scratch.path() / (status + domain + dtype + ".spate");
     const auto done =
         test::run_process({test::program_path("spate"), "compile", source, "-o", scratch.path(), "--package", made});
@@ -115,6 +116,12 @@ TEST_F(TinyModel, SaysWhyAnAddedPackageWentUnused) {
     EXPECT_EQ(done.status, 0);
     EXPECT_THAT(done.err, HasSubstr(reason));
   }
+}
+
+TEST_F(TinyModel, RefusesADrawnTokenThatTheModelLacks) {
+  const test::Finished done = ask({"--max-tokens", "1", "--kernels", package("stable", "ml", "f32", 94)});
+  EXPECT_EQ(done.status, 1);
+  EXPECT_THAT(done.err, HasSubstr("drew token 94, outside the vocabulary of 94"));
 }
 
 TEST_F(TinyModel, TakesItsOwnTemperatureWhichMayBeZero) {
