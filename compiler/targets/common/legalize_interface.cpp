@@ -1,3 +1,4 @@
+#include <set>
 #include <vector>
 
 #include "spate/compiler/ir/walk.hpp"
@@ -73,6 +74,19 @@ void keep_awkward_memory_in_words(Module& module, Target target) {
   }
 }
 
+/// In WGSL a store to a component may rewrite its whole vector, and so undo another invocation's store to the next.
+void split_vectors_stored_in_parts(Module& module) {
+  std::set<ir::GlobalId> split;
+  ir::walk(module, [&](ir::ValueId id) {
+    if (module[id].op != ir::Op::Store) return;
+    const ir::Value& place = module[module[id].operands[0]];
+    if (place.op != ir::Op::Element || module[place.type].space == Space::Function) return;
+    if (module[module.type_of(place.operands[0]).element].kind != ir::TypeKind::Vector) return;
+    split.insert(module[ir::root_of(module, place.operands[0])].global());
+  });
+  for (const ir::GlobalId id : split) passes::access_by_scalars(module, id, unit_for(module, module[id].type, 4));
+}
+
 bool has_narrow_integers(const Module& module) {
   for (uint32_t i = 0; i < module.types.size(); ++i) {
     const ir::Type& type = module[ir::TypeId{i}];
@@ -110,6 +124,7 @@ void legalize_interface(Module& module, Target target, const EmitOptions& option
           {"share_bindings", [&](Module& m) { passes::share_bindings(m, options.shared_bindings); },
            bound && !options.shared_bindings.empty()},
           {"keep_awkward_memory_in_words", [&](Module& m) { keep_awkward_memory_in_words(m, target); }, shader},
+          {"split_vectors_stored_in_parts", split_vectors_stored_in_parts, target == Target::Wgsl},
           {"widen_narrow_integers", passes::widen_narrow_integers,
            target == Target::Wgsl && has_narrow_integers(module)},
       });

@@ -72,6 +72,41 @@ TEST_P(OnWgpu, TakesAChainOfAnyLength) {
   expect_right(case_with("self.y[i] = " + sum));
 }
 
+TEST_P(OnWgpu, StoresAComponentWithoutItsNeighbours) {
+  // No software driver rewrites the whole vector, so only the text can show this.
+  const std::vector<Case> cases = cases_in(R"(
+      let Pair = struct { id: u32, at: vec2f }
+      let parts = {
+          workgroup_size: 8
+          y: shader.buffer_rw(vec4u)
+          w: shader.workgroup(self.Element, 4)
+          part: fn(i) { return self.w[i / 2][i % 2] }
+          put: fn(i) { self.w[i / 2][i % 2] = type_of(self.Element().x)(i) }
+          main: fn() {
+              self.put(local_index())
+              barrier()
+              self.y[global_id().x / 4][global_id().x % 4] = u32(self.part(7 - local_index()))
+          }
+      }
+      {
+          floats: parts{ Element: vec3f }
+          halves: parts{ Element: vec2h }
+          brains: parts{ Element: vec2bf16 }
+          flags: parts{ Element: vec2b }
+          wide: parts{ Element: vec2u64 }
+          members: parts{
+              Element: Pair
+              part: fn(i) { return self.w[i / 2].at[i % 2] }
+              put: fn(i) { self.w[i / 2].at[i % 2] = f32(i) }
+          }
+      })");
+  for (const Case& example : cases) {
+    EXPECT_THAT(wgsl_of(example).code, Not(testing::ContainsRegex(R"(array<(vec4u|vec3f|vec2h|vec2<bool>|Pair))")));
+    EXPECT_THAT(wgsl_of(example).code, Not(HasSubstr("][")));
+    expect_right(example);
+  }
+}
+
 TEST_P(OnWgpu, TakesLongStepsAndCopiesOfAtomicArrays) {
   const Case changed = case_beyond_splash();
   EXPECT_THAT(targets::emit(changed.module, Target::Wgsl).code, HasSubstr("continuing {"));
