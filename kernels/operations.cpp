@@ -7,10 +7,11 @@
 namespace spate::kernels {
 
 void embed(Launch launch, const EmbeddingArguments& arguments) {
-  // Slang can't declare a grid, so it follows from the workgroup of the variant that will be chosen.
+  // Slang can't declare a grid. A variant with none gets an invocation for each number.
   const Query query{.domain = "ml", .kernel_name = "embedding", .variant = launch.variant, .dtype = launch.dtype};
-  const uint32_t size = launch.registry.select(query, launch.recorder.device().info()).info().workgroup_size[0];
-  launch.groups = {(arguments.columns + size - 1) / size, 1, 1};
+  const Kernel chosen = launch.registry.select(query, launch.recorder.device().info());
+  const uint32_t size = chosen.info().workgroup_size[0];
+  if (!chosen.info().grid) launch.groups = {(arguments.columns + size - 1) / size, 1, 1};
   ml::embedding(launch, {.table = arguments.table,
                          .y = arguments.y,
                          .columns = arguments.columns,

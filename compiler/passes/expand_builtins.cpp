@@ -31,7 +31,7 @@ Expr cross(const Expr& a, const Expr& b) {
 }
 
 Expr sign(Scalar scalar, const Expr& x) {
-  if (is_float(scalar)) return to(scalar, to(I32, x > 0) - to(I32, x < 0));
+  if (is_float(scalar)) return select(x > 0, to(scalar, 1), select(x < 0, to(scalar, -1), 0));
   return is_signed(scalar) ? clamp(x, -1, 1) : min(x, 1);
 }
 

@@ -14,7 +14,8 @@ namespace {
 // Copying, comparing and printing a value recurse.
 constexpr size_t kMostDepth = 128;
 
-/// Checks the depth, and blanks the Infinity and NaN that Python writes into configs to `null`.
+/// Checks the depth, and quotes the Infinity and NaN that Python writes into configs: whoever wants a number refuses
+/// them.
 std::string made_standard(std::string_view text, std::string_view subject) {
   std::string result;
   size_t copied = 0;
@@ -30,7 +31,7 @@ std::string made_standard(std::string_view text, std::string_view subject) {
     } else if (c == '-' || c == 'I' || c == 'N') {
       for (const std::string_view word : {"-Infinity", "Infinity", "NaN"}) {
         if (!text.substr(at).starts_with(word)) continue;
-        result.append(text.substr(copied, at - copied)).append("null");
+        result.append(text.substr(copied, at - copied)).append(fmt::format("\"{}\"", word));
         copied = at + word.size();
         at = copied - 1;
         break;

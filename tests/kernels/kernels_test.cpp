@@ -194,6 +194,22 @@ TEST_P(Library, Embedding) {
   });
 }
 
+TEST_P(Library, AnEmbeddingVariantKeepsItsOwnGrid) {
+  const Kernel one_workgroup = test::compile_splash(R"({ embedding: {
+    domain: "ml"  variant: "serial"  dtype: "f32"  table: shader.buffer(f32)  y: shader.buffer_rw(f32)
+    columns: shader.uniform(u32)  stride: shader.uniform(u32)  token: shader.uniform(u32)  grid: shader.grid(1)
+    main: fn() { for i in 0..self.columns { self.y[i] = self.table[i] * f32(group_count().x) } }
+  } })");
+  Registry own;
+  own.add({.kernels = {one_workgroup.compiled()}});
+  Recorder recorder(device());
+  const Launch launch{.recorder = recorder, .registry = own};
+  const Numbers row{1, 2, 3};
+  const auto y = guarded(Numbers(3, NAN));
+  embed(launch, {.table = upload(row), .y = y, .columns = 3, .token = 0U});
+  expect_result(launch, y, row);
+}
+
 struct Heads {
   uint32_t heads;
   uint32_t kv_heads;

@@ -118,6 +118,7 @@ TEST_P(Llama, NamesWhatIsWrongWithAConfig) {
       {R"("num_key_value_heads": 1)", R"("num_key_value_heads": 2)", "a divisor of num_attention_heads, 3"},
       {R"("head_dim": 12)", R"("head_dim": 10)", "a multiple of 4 up to 256"},
       {R"("rms_norm_eps": 1e-06)", R"("rms_norm_eps": 1e+60)", "it must be within the range of f32"},
+      {R"("rope_theta": 10000.0)", R"("rope_theta": NaN)", R"(rope_theta is "NaN")"},
       {R"("silu")", R"("gelu")", R"(hidden_act is "gelu")"},
       {R"("rope_type": "default")", R"("rope_type": "yarn")", R"(rope_parameters.rope_type is "yarn")"},
   };

@@ -25,7 +25,7 @@ TEST(Json, TakesWhatEditorsAndPythonWrite) {
   const test::ScratchFolder folder;
   const auto value =
       read_json(folder.write("a.json", "\uFEFF{\"a\": [-1, -Infinity, NaN],\r\n \"b\": \"\\\"NaN[\"}\r\n"));
-  EXPECT_EQ(value.dump(), R"({"a":[-1,null,null],"b":"\"NaN["})");
+  EXPECT_EQ(value.dump(), R"({"a":[-1,"-Infinity","NaN"],"b":"\"NaN["})");
   EXPECT_TRUE(member(value, "c").is_null());
   EXPECT_TRUE(member(value["b"], "c").is_null());
 }
