@@ -97,6 +97,7 @@ class Generator {
   Case run() && {
     const std::vector<const OpInfo*> ops = ops_with(ir::kPure);
     std::vector<const OpInfo*> featured;
+    featured.reserve(kFeaturedOps);
     // Far apart in the table, so that the costly ones, which are neighbours, don't share a kernel.
     for (uint32_t i = 0; i < kFeaturedOps; ++i) {
       featured.push_back(ops[(case_.seed + (i * ((ops.size() + kFeaturedOps - 1) / kFeaturedOps))) % ops.size()]);
