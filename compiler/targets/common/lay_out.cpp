@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "spate/compiler/base/fail.hpp"
@@ -14,12 +15,23 @@ constexpr uint32_t kUniformBufferAlignment = 16;
 
 uint32_t round_up(uint32_t value, uint32_t step) { return (value + step - 1) / step * step; }
 
+bool is_declared_uniform(const ir::Global& global) {
+  return global.space == ir::Space::Uniform && global.role == ir::Role::Declared;
+}
+
 /// By the parameter that each stands for, and then those that stand for none.
 std::vector<ir::GlobalId> launch_globals(const ir::Module& module) {
   const std::vector<ir::GlobalUse> uses = ir::global_uses(module, module.entry);
+  // The host writes a uniform whole, so the pieces of one that a pass has cut up are passed together.
+  std::set<std::vector<uint32_t>> used_uniforms;
+  for (ir::GlobalId id{0}; id.index < uses.size(); ++id.index) {
+    if (uses[id.index].used() && is_declared_uniform(module[id])) used_uniforms.insert(module[id].parameters);
+  }
   std::vector<ir::GlobalId> globals;
-  for (uint32_t i = 0; i < uses.size(); ++i) {
-    if (uses[i].used() && module[ir::GlobalId{i}].space != ir::Space::Workgroup) globals.push_back({i});
+  for (ir::GlobalId id{0}; id.index < uses.size(); ++id.index) {
+    const ir::Global& global = module[id];
+    const bool used = is_declared_uniform(global) ? used_uniforms.contains(global.parameters) : uses[id.index].used();
+    if (used && global.space != ir::Space::Workgroup) globals.push_back(id);
   }
   std::ranges::sort(globals, {}, [&](ir::GlobalId id) {
     return std::pair(module[id].parameters.empty() ? UINT32_MAX : module[id].parameters[0], id.index);

@@ -226,9 +226,18 @@ Operation Printer::operation_of(const ir::Value& value, std::span<const ValueId>
   return operation;
 }
 
+/// A vec3 in an array is of a padded type, which `?:` and `bit_cast` don't take for the vector.
+Expression Printer::load(const ir::Value& value) {
+  const Expression place = expression(value.operands[0]);
+  const ir::Type& type = module_[value.type];
+  const bool is_padded =
+      type.kind == TypeKind::Vector && type.count == 3 && module_[value.operands[0]].op == Op::Element;
+  return is_padded ? text::call(type_name(value.type), {place}) : place;
+}
+
 Expression Printer::operation(const ir::Value& value) {
   switch (value.op) {
-    case Op::Load: return expression(value.operands[0]);
+    case Op::Load: return load(value);
     case Op::Store: return {expression(value.operands[0]).text + " = " + expression(value.operands[1]).text};
     case Op::Construct: return construct(value);
     case Op::Barrier: return {"__syncthreads()"};

@@ -5,6 +5,7 @@
 
 #include <gmock/gmock.h>
 
+#include "spate/tests/cuda_shim/shim.hpp"
 #include "spate/tests/harness/backend_test.hpp"
 
 namespace spate::test {
@@ -31,6 +32,36 @@ TEST_P(Found, ExactArithmeticWithAComputedZeroKeepsSignsAndNans) {
   run(kernel, {{"x", upload<float>({-3, 0, INFINITY})}, {"y", y}}, Groups{1, 1, 1});
   constexpr auto kMinusZero = std::bit_cast<uint32_t>(-0.0F);
   EXPECT_THAT(y.read(), ElementsAre(kMinusZero, kMinusZero, 0, 1));
+}
+
+TEST_P(Found, OnlyTheEndOfAWideUniformIsRead) {
+  static const Kernel kernel = compile_splash(R"({ last: {
+      wide: shader.uniform(vec4u64)
+      y: shader.buffer_rw(u64)
+      main: fn() { self.y[0] = self.wide.z }
+  } })");
+  const auto y = output<uint64_t>(1);
+  run(kernel, {{"wide", std::array<uint64_t, 4>{1, 2, 0x300000004, 5}}, {"y", y}}, Groups{1, 1, 1});
+  EXPECT_THAT(y.read(), ElementsAre(0x300000004));
+}
+
+TEST(FoundInCuda, AVec3OfAnArrayIsAnOrdinaryVector) {
+  if (!CudaShim::is_available()) GTEST_SKIP() << "there is no C++ compiler";
+  const Kernel kernel = compile_splash(R"({ choose: {
+      x: shader.buffer(vec3i)
+      y: shader.buffer_rw(vec3u)
+      main: fn() {
+          let copies = array(self.x[0], self.x[1])
+          self.y[0] = vec3u(select(self.x[0].x > 0, self.x[1], vec3i(7)))
+          self.y[1] = vec3u(select(self.x[0].x < 0, vec3i(7), copies[self.x[0].x - 1]))
+          self.y[2] = bitcast(vec3u, self.x[1])
+      }
+  } })");
+  alignas(16) std::array<int32_t, 8> x{1, 2, 3, 0, 4, 5, 6, 0};
+  alignas(16) std::array<uint32_t, 12> y{};
+  CudaShim(std::span(kernel.compiled().program(Target::Cuda), 1))
+      .run(0, {.arguments = {std::as_writable_bytes(std::span(x)), std::as_writable_bytes(std::span(y))}});
+  EXPECT_THAT(y, ElementsAre(4, 5, 6, 0, 1, 2, 3, 0, 4, 5, 6, 0));
 }
 
 }  // namespace
