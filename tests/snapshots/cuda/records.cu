@@ -41,10 +41,10 @@ extern "C" __global__ void __launch_bounds__(16, 1) records_kernel(
     padded<vec3f>* points,
     vec3f origin) {
   const unsigned i = global_id().x;
-  array<padded<vec3f>, 2> nearest = {{points[2u * i], origin}};
+  array<padded<vec3f>, 2> nearest = {{vec3f(points[2u * i]), origin}};
   nearest[i % 2u].y = -1.5f;
-  hits[i] = Hit{nearest[0] - nearest[1], i, hits[i + 32u].weight};
-  points[2u * i] = points[2u * i + 1u];
+  hits[i] = Hit{vec3f(nearest[0]) - vec3f(nearest[1]), i, hits[i + 32u].weight};
+  points[2u * i] = vec3f(points[2u * i + 1u]);
 }
 
 }  // namespace spate
