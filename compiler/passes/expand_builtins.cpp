@@ -31,7 +31,9 @@ Expr cross(const Expr& a, const Expr& b) {
 }
 
 Expr sign(Scalar scalar, const Expr& x) {
-  if (is_float(scalar)) return select(x > 0, to(scalar, 1), select(x < 0, to(scalar, -1), 0));
+  // By bits: NVIDIA's driver makes arithmetic of a choice among 1, -1 and 0, and then gives -0.
+  if (is_float(scalar))
+    return to(scalar, select(abs(x) > 0, from_bits(sign_bit_of(to(F32, x)) | bits_of(to(F32, 1))), 0));
   return is_signed(scalar) ? clamp(x, -1, 1) : min(x, 1);
 }
 

@@ -5,6 +5,7 @@
 #include "spate/compiler/passes/guard_min_max.hpp"
 #include "spate/compiler/passes/guard_shifts.hpp"
 #include "spate/compiler/passes/hide_from_driver.hpp"
+#include "spate/compiler/passes/hide_predicates.hpp"
 #include "spate/compiler/passes/keep_float_order.hpp"
 #include "spate/compiler/passes/multiply_small_powers.hpp"
 #include "spate/compiler/passes/replace_shader_functions.hpp"
@@ -32,6 +33,7 @@ void pin_semantics(ir::Module& module, Target target, const PinOptions& options)
   if (target != Target::Cuda) replace_shader_functions(module);
 
   round_correctly(module, target, options.fma_is_fused);
+  hide_predicates(module);
   hide_from_driver(module, target);
   round_halves(module, target);
 }

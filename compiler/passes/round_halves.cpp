@@ -1,5 +1,6 @@
 #include "spate/compiler/passes/round_halves.hpp"
 
+#include "spate/compiler/ir/walk.hpp"
 #include "spate/compiler/passes/polyfill/float_bits.hpp"
 
 namespace spate::passes {
@@ -18,11 +19,25 @@ Expr round_to_f16(Writer& w, const Expr& x) {
 }
 constexpr Polyfill kRoundToF16{"round_to_f16", {"x"}, round_to_f16};
 
+/// Whether it comes straight from memory that the kernel can't write, so that no driver knows what it was rounded from.
+bool is_input(const ir::Module& module, ir::ValueId id) {
+  const ir::Value& value = module[id];
+  if (value.op == Op::Extract || value.op == Op::Bitcast) return is_input(module, value.operands[0]);
+  if (value.op != Op::Load) return false;
+  const ir::Value& root = module[ir::root_of(module, value.operands[0])];
+  return root.op == Op::Global && module[root.global()].space != ir::Space::Workgroup &&
+         !module[root.global()].writable;
+}
+
 }  // namespace
 
 void round_halves(ir::Module& module, Target target) {
   if (target == Target::Cuda || module.float_mode == FloatMode::Fast) return;
   replace_instructions(module, [&](Writer&, const ir::Value& value) -> std::optional<Expr> {
+    if (value.op == Op::Convert && module.type_of(value.operands[0]).scalar == F16 &&
+        !is_input(module, value.operands[0])) {
+      return to(module[value.type].scalar, kRoundToF16(widened_operands_of(value)));
+    }
     if (value.native) return std::nullopt;
     if (value.op == Op::PackHalf2) return native(apply(Op::PackHalf2, {kRoundToF16(operands_of(value))}));
     if (value.op != Op::Convert || module[value.type].scalar != F16) return std::nullopt;

@@ -15,8 +15,9 @@ ir::ValueId zero_uniform(ir::Builder& builder) {
   return module[added].pointer;
 }
 
-Expr xor_with_zero(Writer& w, const Expr& x) { return from_bits(bits_of(x) ^ w.load(zero_uniform(w.builder))); }
-constexpr Polyfill kOpaque{"opaque", {"x"}, xor_with_zero};
+// An XOR would cancel where a value is hidden twice.
+Expr add_zero(Writer& w, const Expr& x) { return from_bits(bits_of(x) + w.load(zero_uniform(w.builder))); }
+constexpr Polyfill kOpaque{"opaque", {"x"}, add_zero};
 
 }  // namespace
 

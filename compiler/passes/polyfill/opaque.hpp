@@ -4,7 +4,7 @@
 
 namespace spate::passes::polyfill {
 
-/// The same f32s, by way of an XOR with a zero that is known only at run time, so a driver can't see what they are.
+/// The same f32s, with their bits added to a zero that is known only at run time, so a driver can't see what they are.
 /// Its first use adds the uniform of Role::Zero.
 Expr opaque(const Expr& x);
 

@@ -64,5 +64,26 @@ TEST(FoundInCuda, AVec3OfAnArrayIsAnOrdinaryVector) {
   EXPECT_THAT(y, ElementsAre(4, 5, 6, 0, 1, 2, 3, 0, 4, 5, 6, 0));
 }
 
+TEST_P(Found, NvidiasCompilersKeepSignsAndRoundings) {
+  static const Kernel kernel = compile_splash(R"({ folds: {
+      precise_math: true
+      x: shader.buffer(f32)
+      y: shader.buffer_rw(u32)
+      main: fn() {
+          self.y[0] = asuint(-step(1, self.x[0]))
+          self.y[1] = asuint(sign(self.x[0]))
+          self.y[2] = asuint(unpack_half2(u32(self.x[0] == 0)).x)
+          // With fused squares the last place differs.
+          self.y[3] = asuint(length(vec3f(self.x[1], self.x[2], self.x[3])))
+      }
+  } })");
+  const std::vector<float> x{0, 0.1F, 0.1F, 0.9F};
+  const auto y = output<uint32_t>(4);
+  run(kernel, {{"x", upload(x)}, {"y", y}}, Groups{1, 1, 1});
+  const auto bits = [](float value) { return std::bit_cast<uint32_t>(value); };
+  EXPECT_THAT(y.read(), ElementsAre(bits(-0.0F), 0, bits(0x1p-24F),
+                                    bits(std::sqrt((x[1] * x[1]) + (x[2] * x[2]) + (x[3] * x[3])))));
+}
+
 }  // namespace
 }  // namespace spate::test
