@@ -46,7 +46,14 @@ void hide_from_driver(ir::Module& module, Target target) {
     const bool arithmetic = value.op == Op::Add || value.op == Op::Subtract || value.op == Op::Multiply;
     const bool pinned = wgsl && arithmetic && module[value.type].scalar == Scalar::F32 &&
                         (value.exact || module.float_mode == FloatMode::Exact);
-    const bool folds_zero = value.op == Op::Divide || (wgsl && value.op == Op::Multiply);
+    // Only a comparison is blind to a zero's sign, which is lost even by `select(c, -1.0, 0.0)`.
+    const bool signs_count = module.float_mode == FloatMode::Exact && !ir::info(value.op).signature.ends_with('B');
+    const bool folds_zero = value.op == Op::Divide || (wgsl && (signs_count || value.op == Op::Multiply));
+    // A driver that sees `x - x` gives 0, also for an infinity or a NaN.
+    if (pinned && value.op == Op::Subtract && !ir::literal_of(module, value.operands[0]) &&
+        !ir::literal_of(module, value.operands[1])) {
+      value.operands[1] = *hidden.insert(w.build(distinct(value.operands[1]))).first;
+    }
     for (ir::ValueId& operand : value.operands) {
       const bool exposed = pinned && !hidden.contains(operand) && !is_plain_operand(module, operand);
       if (exposed || (folds_zero && has_constant_zero(module, operand)) ||

@@ -6,7 +6,8 @@ namespace spate::passes {
 
 /// Outside fast mode, makes opaque the floats with which a driver would take liberties. On both shader targets that is
 /// a constant zero in a division, which lavapipe folds to 0. WGSL can ask for nothing, so there it is also an infinite
-/// or NaN constant, a constant zero in a product, and the operands and the result of exact arithmetic.
+/// or NaN constant, a constant zero in a product, and in exact mode any constant zero and the operands and results of
+/// arithmetic.
 void hide_from_driver(ir::Module& module, Target target);
 
 }  // namespace spate::passes

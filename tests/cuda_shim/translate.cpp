@@ -175,6 +175,10 @@ std::string translate_line(std::string_view line) {
   constexpr std::string_view kLinkage = "extern \"C\" ";
   const std::string_view statement = line.substr(std::min(line.find_first_not_of(' '), line.size()));
   if (statement.starts_with("asm(")) return call_for_instruction(statement);
+  // GCC reads `if (bool(f(unsigned(x[i]) << 16u)))` as a declaration, and stops at its array's length.
+  for (const std::string_view opening : {"if (", "} else if (", "while ("}) {
+    if (statement.starts_with(opening)) return fmt::format("{}true && {}", opening, statement.substr(opening.size()));
+  }
   if (statement.starts_with("extern __shared__")) return "unsigned char* dynamic_shared = __host->dynamic_shared;";
   return std::string(statement.starts_with(kLinkage) ? statement.substr(kLinkage.size()) : line);
 }

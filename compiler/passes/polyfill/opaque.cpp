@@ -19,8 +19,13 @@ ir::ValueId zero_uniform(ir::Builder& builder) {
 Expr add_zero(Writer& w, const Expr& x) { return from_bits(bits_of(x) + w.load(zero_uniform(w.builder))); }
 constexpr Polyfill kOpaque{"opaque", {"x"}, add_zero};
 
+Expr xor_with_zero(Writer& w, const Expr& x) { return from_bits(bits_of(x) ^ w.load(zero_uniform(w.builder))); }
+constexpr Polyfill kDistinct{"distinct", {"x"}, xor_with_zero};
+
 }  // namespace
 
 Expr opaque(const Expr& x) { return kOpaque({x}); }
+
+Expr distinct(const Expr& x) { return kDistinct({x}); }
 
 }  // namespace spate::passes::polyfill

@@ -8,4 +8,7 @@ namespace spate::passes::polyfill {
 /// Its first use adds the uniform of Role::Zero.
 Expr opaque(const Expr& x);
 
+/// Hidden in another way, so that a driver can't see that it equals `x` or `opaque(x)` either.
+Expr distinct(const Expr& x);
+
 }  // namespace spate::passes::polyfill

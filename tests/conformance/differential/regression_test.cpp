@@ -34,6 +34,26 @@ TEST_P(Found, ExactArithmeticWithAComputedZeroKeepsSignsAndNans) {
   EXPECT_THAT(y.read(), ElementsAre(kMinusZero, kMinusZero, 0, 1));
 }
 
+TEST_P(Found, ExactModeKeepsNansInDifferencesAndTheSignsOfZeros) {
+  static const Kernel kernel = compile_splash(R"({ edges: {
+      precise_math: true
+      x: shader.buffer(f32)
+      y: shader.buffer_rw(u32)
+      main: fn() {
+          let i = local_index()
+          let infinite = self.x[i]
+          self.y[0] = u32(is_nan(infinite - infinite))
+          self.y[1] = u32(is_nan(fract(ceil(infinite))))
+          self.y[2] = asuint(min(vec2f(3.0, -0.0), vec2f(infinite)).y) >> 31
+          self.y[3] = asuint(f32(sign(f16(self.x[i + 1]))))
+          self.y[4] = asuint(select(self.x[i + 2] < 0, -1.0, 0.0))
+      }
+  } })");
+  const auto y = output<uint32_t>(5);
+  run(kernel, {{"x", upload<float>({INFINITY, -0.0F, NAN})}, {"y", y}}, Groups{1, 1, 1});
+  EXPECT_THAT(y.read(), ElementsAre(1, 1, 1, 0, 0));
+}
+
 TEST_P(Found, OnlyTheEndOfAWideUniformIsRead) {
   static const Kernel kernel = compile_splash(R"({ last: {
       wide: shader.uniform(vec4u64)
