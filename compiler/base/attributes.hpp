@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace spate {
 
@@ -21,6 +22,14 @@ std::string_view name_of(FloatMode mode);
 std::optional<Status> status_named(std::string_view name);
 std::optional<Target> target_named(std::string_view name);
 
+/// The value that a tunable constant has in one of a kernel's tunings.
+struct TunedConstant {
+  std::string name;
+  int64_t value = 0;
+
+  bool operator==(const TunedConstant&) const = default;
+};
+
 /// What a kernel's author says of it. The registry chooses by these.
 struct Attributes {
   std::string kernel_name;
@@ -33,9 +42,13 @@ struct Attributes {
   std::optional<DeviceKind> device_kind;
   std::optional<Target> target;
   uint32_t subgroup_size = 0;  ///< 0 when none is declared.
+  bool matrix_units = false;   ///< Worth choosing only where its tiles or matrices run on matrix units.
 
   int32_t preference = 0;                     ///< Of two variants that fit, the higher wins.
   std::map<std::string, std::string> labels;  ///< `layout` and `tune_family`, which are carried as they are.
+
+  std::vector<TunedConstant> tuned;  ///< In declaration order.
+  uint32_t tuning_rank = 0;          ///< Its place among the kernel's tunings; 0 is the default.
 
   /// "domain/kernel_name/variant/dtype".
   std::string id() const;

@@ -16,9 +16,9 @@ constexpr std::array kGridOps{"constant", "uniform",   "add",        "subtract",
                               "min",      "max",       "shift_left", "shift_right", "and",      "or",     "xor",
                               "equal",    "not_equal", "less",       "less_equal",  "select"};
 static_assert(kGridOps.size() == std::to_underlying(GridOp::Select) + 1);
-constexpr std::array kFieldKinds{"uniform",       "address",      "element_offset", "dynamic_address",
-                                 "dynamic_index", "group_offset", "group_count",    "zero"};
-static_assert(kFieldKinds.size() == std::to_underlying(FieldKind::Zero) + 1);
+constexpr std::array kFieldKinds{"uniform",      "address",     "element_offset", "dynamic_address", "dynamic_index",
+                                 "group_offset", "group_count", "zero",           "tensor_map"};
+static_assert(kFieldKinds.size() == std::to_underlying(FieldKind::TensorMap) + 1);
 constexpr std::array kBindingKinds{"buffer", "dynamic_values", "arguments"};
 static_assert(kBindingKinds.size() == std::to_underlying(BindingKind::Arguments) + 1);
 

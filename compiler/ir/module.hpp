@@ -39,7 +39,9 @@ struct Value {
   Span span;
 
   GlobalId global() const { return {static_cast<uint32_t>(immediate)}; }
+  bool calls() const { return op == Op::Call || op == Op::TileMap; }
   FunctionId callee() const { return {static_cast<uint32_t>(immediate)}; }
+  ValueId operand(TileOperand which) const { return operands[static_cast<size_t>(which)]; }
 };
 
 /// A jump can only be last.
@@ -65,6 +67,7 @@ enum class Role : uint8_t {
   GroupOffset,    ///< vec3u: the first workgroup of this piece of a split grid.
   GroupCount,     ///< vec3u: the size of the whole of a split grid.
   Zero,           ///< u32: a zero that no driver can fold.
+  TensorMap,      ///< CUDA: describes a view of `parameters[0]` to the copy engine; `unit` says which of the maps.
 };
 
 /// A buffer (an array with no length), a uniform (a scalar or a vector) or workgroup memory (any sized type).
@@ -89,6 +92,9 @@ struct Module {
   FunctionId entry;  ///< No parameters and no result.
   /// Optional. Gives the number of workgroups as a vec3u, by integer arithmetic on uniforms with no branch or loop.
   FunctionId grid;
+  /// Optional, and limited as the grid is. Gives a bool: whether the kernel applies to these uniforms.
+  FunctionId guard;
+  uint32_t tile_stages = 0;  ///< How many turns of a loop may have their tiles in flight; 0 leaves it to the target.
   Span span;
   std::shared_ptr<const Sources> sources;  ///< Keeps the spans' files alive.
 

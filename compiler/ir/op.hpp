@@ -52,6 +52,38 @@ namespace spate::ir {
   /* (values...) and (bool): `name` is the text, in which each {} stands for a value. */                              \
   X(Print, "print", "", kAny, kWrites)                                                                                \
   X(Assert, "assert", "", kAny, kWrites)                                                                              \
+  /* (pointer) and (pointer, array): neighbouring elements of a buffer or of workgroup memory, from the pointer */    \
+  /* on, as an array. The caller promises that the index is a multiple of their number, so one access serves. */      \
+  X(LoadRun, "load_run", "", kAny, kReads)                                                                            \
+  X(StoreRun, "store_run", "", kAny, kWrites)                                                                         \
+  /* (anything...): made by a target's own passes for its printer, which `immediate` and `name` instruct. Never in */ \
+  /* a package. It counts as reading what its pointers lead to, and as writing it unless that is read-only. */        \
+  X(Intrinsic, "intrinsic", "", kAny, kReads | kWrites | kVaries | kTogether)                                         \
+                                                                                                                      \
+  /* (scalar). */                                                                                                     \
+  X(MatrixFill, "matrix_fill", "", kAny, kOnMatrices)                                                                 \
+  /* (pointer, u32 stride) and (pointer, u32 stride, matrix): the bytes from the pointer on. The stride counts */     \
+  /* elements of the pointer's array. `immediate` is 0 for rows after rows, and 1 for columns after columns. */       \
+  X(MatrixLoad, "matrix_load", "", kAny, kOnMatrices | kReads)                                                        \
+  X(MatrixStore, "matrix_store", "", kAny, kOnMatrices | kWrites)                                                     \
+  /* (a, b, accumulator), (matrix, scalar) and (matrix). */                                                           \
+  X(MatrixMulAdd, "matrix_mul_add", "", kAny, kOnMatrices)                                                            \
+  X(MatrixScale, "matrix_scale", "", kAny, kOnMatrices)                                                               \
+  X(MatrixConvert, "matrix_convert", "", kAny, kOnMatrices)                                                           \
+                                                                                                                      \
+  /* See TileOperand. The tile has the buffer's scalar. Outside the view a load gives 0 and a store does nothing. */  \
+  X(TileLoad, "tile_load", "", kAny, kOnTiles | kReads)                                                               \
+  X(TileStore, "tile_store", "", kAny, kOnTiles | kWrites)                                                            \
+  /* (a [M, K], b [K, N], c [M, N]): a * b + c, summed in any order. a and b have one float type, and c is f32. */    \
+  X(TileMulAdd, "tile_mul_add", "", kAny, kOnTiles)                                                                   \
+  X(TileTranspose, "tile_transpose", "", kAny, kOnTiles)                                                              \
+  X(TileConvert, "tile_convert", "", kAny, kOnTiles)                                                                  \
+  /* (arguments...): element [r, c] is the function `immediate` of (u32 r, u32 c, arguments...). An argument is a */  \
+  /* tile of the result's shape, or of [M, 1], which gives its element; or a value that the workgroup agrees on. */   \
+  /* The function may read buffers and uniforms. It writes none, and neither meets nor tells invocations apart. */    \
+  X(TileMap, "tile_map", "", kAny, kOnTiles | kReads)                                                                 \
+  /* (tile [M, N]): a tile [M, 1], each row by the Reduction in `immediate`, in any order. */                         \
+  X(TileReduce, "tile_reduce", "", kAny, kOnTiles)                                                                    \
                                                                                                                       \
   X(Negate, "negate", "T:T", kNumber, kPure)                                                                          \
   X(Not, "not", "T:T", kInteger | kBool, kPure)                                                                       \
@@ -190,8 +222,26 @@ inline constexpr Traits kSubgroup = 1U << 6;
 inline constexpr Traits kApproximate = 1U << 7;  ///< Targets differ in the last bits.
 inline constexpr Traits kScalarOnly = 1U << 8;
 inline constexpr Traits kVec3Only = 1U << 9;
+inline constexpr Traits kOnMatrices = (1U << 10) | kSubgroup | kTogether | kVaries;  ///< The whole subgroup meets.
+inline constexpr Traits kOnTiles = (1U << 11) | kTogether;  ///< The whole workgroup meets, with equal operands.
 inline constexpr Traits kAtomic = kBuiltin | kReads | kWrites | kVaries | kScalarOnly;
 inline constexpr Traits kCollective = kBuiltin | kSubgroup | kTogether | kVaries;
+
+/// The operands of a tile's load or store. All between the first and the last are u32.
+enum class TileOperand : uint8_t {
+  Buffer,  ///< A buffer of scalars, as a global's own pointer. The view starts at its first element.
+  Layers,
+  Rows,
+  Columns,
+  LayerStride,  ///< Strides count elements. Columns lie side by side.
+  RowStride,
+  Layer,  ///< Where the tile's first element is. Positions wrap, so a tile can start before the view.
+  Row,
+  Column,
+  Tile,  ///< Of a store.
+};
+
+enum class Reduction : uint8_t { Sum, Max, Min };
 
 struct OpInfo {
   Op op;

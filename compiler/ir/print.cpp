@@ -15,7 +15,8 @@ namespace {
 
 constexpr std::array kSpaces{"function", "workgroup", "buffer", "uniform"};
 constexpr std::array kRoles{
-    "", " element_offset", " dynamic_values", " dynamic_index", " group_offset", " group_count", " zero"};
+    "",      " element_offset", " dynamic_values", " dynamic_index", " group_offset", " group_count",
+    " zero", " tensor_map"};
 
 class Printer {
  public:

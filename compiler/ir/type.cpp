@@ -1,6 +1,7 @@
 #include "spate/compiler/ir/type.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <utility>
 
@@ -23,6 +24,12 @@ std::string vector_name(Scalar scalar, uint32_t count) {
     case Scalar::F16: return fmt::format("vec{}h", count);
     default: return fmt::format("vec{}{}", count, name_of(scalar));
   }
+}
+
+std::string matrix_name(const Type& type) {
+  constexpr std::array kUses{"matrix_a", "matrix_b", "matrix_accumulator"};
+  return fmt::format("coopmat({}, {}, {}, {})", type.is_signed ? "i8" : name_of(type.scalar), type.count, type.columns,
+                     kUses.at(std::to_underlying(type.use)));
 }
 
 }  // namespace
@@ -51,6 +58,11 @@ Types::Summary Types::summarize(const Type& type) const {
     summary.size = round_up(summary.size, summary.alignment);
   } else if (type.kind == TypeKind::Pointer) {
     summary = summaries_.at(type.element.index);
+  } else if (type.is_matrix_or_tile()) {
+    summary = {.size = std::min(uint64_t{type.count} * type.columns, kLargestSize) * bytes_of(type.scalar),
+               .alignment = bytes_of(type.scalar),
+               .scalars = set_of(type.scalar),
+               .first = type.scalar};
   }
   return summary;
 }
@@ -81,6 +93,10 @@ TypeId Types::pointer(Space space, TypeId pointee) {
   return add({.kind = TypeKind::Pointer, .element = pointee, .space = space});
 }
 
+TypeId Types::tile(Scalar scalar, uint32_t rows, uint32_t columns) {
+  return add({.kind = TypeKind::Tile, .scalar = scalar, .count = rows, .columns = columns});
+}
+
 TypeId Types::part(TypeId whole, uint32_t index) {
   const Type& type = types_[whole];
   if (type.is_scalar_or_vector()) return scalar(type.scalar);
@@ -100,6 +116,8 @@ std::string Types::name(TypeId id) const {
                              : fmt::format("array({}, {})", name(type.element), type.count);
     case TypeKind::Struct: return type.name;
     case TypeKind::Pointer: return "&" + name(type.element);
+    case TypeKind::Matrix: return matrix_name(type);
+    case TypeKind::Tile: return fmt::format("tile({}, {}, {})", name_of(type.scalar), type.count, type.columns);
   }
   std::unreachable();
 }

@@ -12,7 +12,10 @@ namespace spate::ir {
 struct Type;
 using TypeId = Handle<Type>;
 
-enum class TypeKind : uint8_t { Void, Scalar, Vector, Array, Struct, Pointer };
+enum class TypeKind : uint8_t { Void, Scalar, Vector, Array, Struct, Pointer, Matrix, Tile };
+
+/// The place that a matrix takes in a product.
+enum class MatrixUse : uint8_t { A, B, Accumulator };
 
 /// Where memory lives. Function memory belongs to one invocation.
 enum class Space : uint8_t { Function, Workgroup, Buffer, Uniform };
@@ -24,6 +27,8 @@ struct Member {
   bool operator==(const Member&) const = default;
 };
 
+/// A matrix is one value for a whole subgroup, and a tile is one for a whole workgroup. Both have `count` rows of
+/// `scalar`. Variables, parameters and results may hold them; other memory may not.
 struct Type {
   TypeKind kind = TypeKind::Void;
   Scalar scalar = Scalar::Bool;   ///< Of a scalar or a vector.
@@ -32,7 +37,11 @@ struct Type {
   Space space = Space::Function;  ///< Of a pointer.
   std::string name;               ///< Of a struct.
   std::vector<Member> members;
+  uint32_t columns = 0;          ///< Of a matrix or a tile.
+  MatrixUse use = MatrixUse::A;  ///< Of a matrix.
+  bool is_signed = false;        ///< Of a matrix of U8: its bytes are signed.
 
+  bool is_matrix_or_tile() const { return kind == TypeKind::Matrix || kind == TypeKind::Tile; }
   bool is_scalar_or_vector() const { return kind == TypeKind::Scalar || kind == TypeKind::Vector; }
   bool operator==(const Type&) const = default;
 };
@@ -48,6 +57,7 @@ class Types {
   TypeId array(TypeId element, uint32_t count);
   TypeId structure(std::string name, std::vector<Member> members);
   TypeId pointer(Space space, TypeId pointee);
+  TypeId tile(Scalar scalar, uint32_t rows, uint32_t columns);
   /// The scalar or vector of the same width as `shape`.
   TypeId with_scalar(TypeId shape, Scalar scalar) { return vector(scalar, (*this)[shape].count); }
   /// A vector's component, an array's element or a struct's member.

@@ -37,7 +37,7 @@ int64_t apply(GridOp op, int64_t a, int64_t b) {
 
 }  // namespace
 
-Groups Grid::evaluate(const std::function<int64_t(uint32_t parameter, uint32_t component)>& uniform) const {
+std::vector<int64_t> evaluate_steps(const std::vector<GridStep>& steps, const UniformReader& uniform) {
   std::vector<int64_t> values;
   values.reserve(steps.size());
   for (const GridStep& step : steps) {
@@ -49,6 +49,11 @@ Groups Grid::evaluate(const std::function<int64_t(uint32_t parameter, uint32_t c
       default: values.push_back(apply(step.op, values.at(first), values.at(second)));
     }
   }
+  return values;
+}
+
+Groups Grid::evaluate(const UniformReader& uniform) const {
+  const std::vector<int64_t> values = evaluate_steps(steps, uniform);
   Groups groups{};
   for (size_t axis = 0; axis < groups.size(); ++axis) {
     const int64_t size = values.at(results[axis]);
@@ -60,7 +65,7 @@ Groups Grid::evaluate(const std::function<int64_t(uint32_t parameter, uint32_t c
   return groups;
 }
 
-bool Grid::depends_on(uint32_t parameter) const {
+bool steps_depend_on(const std::vector<GridStep>& steps, uint32_t parameter) {
   return std::ranges::any_of(
       steps, [&](const GridStep& step) { return step.op == GridOp::Uniform && step.operands[0] == parameter; });
 }

@@ -39,6 +39,8 @@ struct KernelInfo {
   FloatMode float_mode = FloatMode::Default;
   std::vector<Parameter> parameters;  ///< In declaration order; everything else refers to them by index.
   std::optional<Grid> grid;
+  std::optional<Guard> guard;
+  bool uses_matrices = false;  ///< Or tiles. The runtime emits it again for a device that has matrix units.
 
   std::string id() const { return attributes.id(); }
   bool operator==(const KernelInfo&) const = default;

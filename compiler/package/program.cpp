@@ -11,4 +11,9 @@ std::string_view name_of(Feature feature) {
   return kNames.at(std::to_underlying(feature));
 }
 
+std::string_view name_of(MatrixUnits units) {
+  constexpr std::array<std::string_view, 5> kNames{"none", "coopmat", "coopmat2", "mma", "wgmma"};
+  return kNames.at(std::to_underlying(units));
+}
+
 }  // namespace spate

@@ -100,6 +100,7 @@ class KernelReader {
       case FieldKind::DynamicAddress: return 8;
       case FieldKind::GroupOffset:
       case FieldKind::GroupCount: return 12;
+      case FieldKind::TensorMap: return 128;
       case FieldKind::Zero: break;
     }
     return 4;

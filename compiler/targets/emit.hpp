@@ -32,6 +32,12 @@ struct EmitOptions {
   uint32_t device_subgroup_size = 0;
   /// SPIR-V: loops are left only at their end, without which lavapipe can crash on device addresses.
   bool bottom_tested_loops = false;
+  /// The device's matrix units. Tiles and matrices that they can't take become plain code.
+  MatrixSupport matrices;
+  /// The workgroup memory that tiles may fill, with the kernel's own. WebGPU's default limit fits every device.
+  uint32_t workgroup_bytes = 16384;
+  /// Buffers whose tiles or runs are moved element by element: the view, or a stride, is off 16 bytes.
+  std::vector<uint32_t> narrow_buffers;
 
   /// Called with the IR after each pass.
   std::function<void(std::string_view pass, const ir::Module&)> after_pass;

@@ -32,9 +32,11 @@ struct DeviceInfo {
   uint32_t workgroup_invocations = 0;
   std::array<uint32_t, 3> workgroup_size{};
   std::array<uint32_t, 3> groups{};
-  uint32_t buffers = 0;       ///< In one dispatch.
-  uint64_t view_bytes = 0;    ///< The largest view that a kernel can take.
-  uint64_t memory_bytes = 0;  ///< 0 when the driver doesn't say.
+  uint32_t buffers = 0;          ///< In one dispatch.
+  uint64_t view_bytes = 0;       ///< The largest view that a kernel can take.
+  uint64_t memory_bytes = 0;     ///< 0 when the driver doesn't say.
+  uint32_t multiprocessors = 0;  ///< Likewise.
+  MatrixSupport matrices;
 };
 
 }  // namespace spate

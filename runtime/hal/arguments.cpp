@@ -38,7 +38,8 @@ std::vector<std::byte> pack_arguments(const Dispatch& dispatch, uint64_t dynamic
       case FieldKind::DynamicIndex: put(dispatch.operands[field.parameter].dynamic_word.value_or(0)); break;
       case FieldKind::GroupOffset: put(dispatch.first_group); break;
       case FieldKind::GroupCount: put(dispatch.whole_grid); break;
-      case FieldKind::Zero: break;
+      case FieldKind::Zero:
+      case FieldKind::TensorMap: break;  // Only the CUDA back end can fill one in.
     }
   }
   return block;

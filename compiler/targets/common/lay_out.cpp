@@ -48,6 +48,7 @@ FieldKind field_kind(const ir::Global& global) {
     case ir::Role::GroupOffset: return FieldKind::GroupOffset;
     case ir::Role::GroupCount: return FieldKind::GroupCount;
     case ir::Role::Zero: return FieldKind::Zero;
+    case ir::Role::TensorMap: return FieldKind::TensorMap;
   }
   bug("the global `{}` has no role", global.name);
 }

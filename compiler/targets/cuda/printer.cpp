@@ -68,7 +68,9 @@ std::string Printer::type_name(ir::TypeId id) {
     case TypeKind::Struct:
       prelude_.define(names_of(id).name, [&] { return struct_definition(id); });
       return names_of(id).name;
-    case TypeKind::Pointer: break;
+    case TypeKind::Pointer:
+    case TypeKind::Matrix:
+    case TypeKind::Tile: break;
   }
   bug("CUDA can't name the type {}", module_.types.name(id));
 }
