@@ -1,0 +1,183 @@
+#include "support.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <numbers>
+
+#include <fmt/format.h>
+
+#include "spate/tests/support/numbers.hpp"
+
+// Declared here, as the generated header changes with every kernel's parameters.
+namespace spate::kernels {
+Package package();
+}
+
+namespace spate::test {
+namespace {
+
+constexpr size_t kMarginBytes = 96;
+constexpr std::byte kNanByte{0xFF};
+
+const Package& library() {
+  static const Package decoded = kernels::package();
+  return decoded;
+}
+
+double sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
+
+double apply(kernels::Activation activation, double x, double slope) {
+  using enum kernels::Activation;
+  switch (activation) {
+    case None: break;
+    case Relu: return std::max(x, 0.0);
+    case LeakyRelu: return x < 0 ? x * slope : x;
+    case Gelu: return x * (1 + std::erf(x / std::numbers::sqrt2)) / 2;
+    case GeluTanh: return x * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + (0.044715 * x * x * x)))) / 2;
+    case Silu: return x * sigmoid(x);
+    case Sigmoid: return sigmoid(x);
+    case Tanh: return std::tanh(x);
+  }
+  return x;
+}
+
+/// A copy that wins against the library's kernels, and against the copies with a lower `turn`.
+CompiledKernel preferred(CompiledKernel kernel, int32_t turn) {
+  Attributes& about = kernel.info.attributes;
+  about.variant += fmt::format("_tested_{}", turn);
+  about.preference = 1000 + turn;
+  about.status = Status::Stable;
+  about.device_kind.reset();
+  about.subgroup_size = 0;
+  about.matrix_units = false;
+  about.tuning_rank = 0;
+  return kernel;
+}
+
+}  // namespace
+
+Tensor::Tensor(Device& device, std::string_view dtype, std::span<const double> numbers, uint32_t skew)
+    : device_(&device), scalar_(scalar_named(dtype).value()) {
+  const size_t width = bytes_of(scalar_);
+  const size_t first = kMarginBytes + (skew * width);
+  std::vector content(first + (numbers.size() * width) + kMarginBytes, kNanByte);
+  for (size_t i = 0; i < numbers.size(); ++i) {
+    const uint64_t bits = bits_from(scalar_, numbers[i]);
+    std::memcpy(&content[first + (i * width)], &bits, width);
+    numbers_.push_back(number_from(scalar_, bits));
+  }
+  whole_ = device.upload(content);
+  Buffer::operator=(whole_.view(first, numbers.size() * width));
+}
+
+std::vector<double> Tensor::read() const {
+  const std::vector content = device_->download(BufferOf<std::byte>(whole_));
+  const size_t first = offset() - whole_.offset();
+  const auto untouched = [](std::span<const std::byte> margin) {
+    return std::ranges::all_of(margin, [](std::byte byte) { return byte == kNanByte; });
+  };
+  EXPECT_TRUE(untouched(std::span(content).first(first))) << "bytes were written before the tensor";
+  EXPECT_TRUE(untouched(std::span(content).last(kMarginBytes))) << "bytes were written after the tensor";
+
+  const size_t width = bytes_of(scalar_);
+  std::vector<double> numbers;
+  for (size_t i = 0; i < numbers_.size(); ++i) {
+    uint64_t bits = 0;
+    std::memcpy(&bits, &content[first + (i * width)], width);
+    numbers.push_back(number_from(scalar_, bits));
+  }
+  return numbers;
+}
+
+double roundoff(Scalar scalar) {
+  if (scalar == Scalar::F32) return 0x1p-24;
+  return scalar == Scalar::F16 ? 0x1p-11 : 0x1p-8;
+}
+
+void Sum::add(double term) {
+  value_ += term;
+  magnitude_ += std::abs(term);
+  ++terms_;
+}
+
+Estimate Sum::estimate() const { return {value_, static_cast<double>(terms_ + 1) * 0x1p-23 * magnitude_}; }
+
+Estimate activated(Estimate x, kernels::Activation activation, double slope) {
+  if (activation == kernels::Activation::None) return x;
+  // No curve is steeper than 1.13, and each is a factor of at most 1, good to a few units in 1's last place, times x.
+  const double steepest = std::max(1.13, std::abs(slope));
+  return {apply(activation, x.value, slope), steepest * (x.error + (0x1p-21 * (1 + std::abs(x.value))))};
+}
+
+testing::AssertionResult matches(const Tensor& actual, std::span<const Estimate> expected) {
+  const std::vector<double> numbers = actual.read();
+  if (numbers.size() != expected.size())
+    return testing::AssertionFailure() << numbers.size() << " numbers, and " << expected.size() << " expected";
+
+  // Devices may flush subnormal results.
+  const double smallest_normal = actual.scalar() == Scalar::F16 ? 0x1p-14 : 0x1p-126;
+  size_t wrong = 0;
+  std::string examples;
+  for (size_t i = 0; i < numbers.size(); ++i) {
+    const auto [value, error] = expected[i];
+    const double rounding = roundoff(actual.scalar()) * (std::abs(value) + error);
+    const double bound = error + (std::abs(value) < smallest_normal + error ? smallest_normal : 0) + rounding;
+    const bool right =
+        std::isnan(value) ? std::isnan(numbers[i]) : numbers[i] == value || std::abs(numbers[i] - value) <= bound;
+    if (!right && ++wrong <= 6) examples += fmt::format("\n  [{}] is {}, not {} ± {:.2}", i, numbers[i], value, bound);
+  }
+  if (wrong == 0) return testing::AssertionSuccess();
+  return testing::AssertionFailure() << wrong << " of " << numbers.size() << " numbers are wrong:" << examples;
+}
+
+const Registry& LibraryTest::registry() {
+  static const Registry* const made = [] {
+    auto* filled = new Registry;
+    filled->add(library());
+    return filled;
+  }();
+  return *made;
+}
+
+void LibraryTest::for_each_kernel(std::string_view kernel_name, const std::function<void(const Launch&)>& check) {
+  for_each_kernel([&](const KernelInfo& kernel) { return kernel.attributes.kernel_name == kernel_name; }, check);
+}
+
+void LibraryTest::for_each_kernel(const std::function<bool(const KernelInfo&)>& wanted,
+                                  const std::function<void(const Launch&)>& check) {
+  const DeviceInfo& info = device().info();
+  Registry biased;
+  biased.add(library());
+  int32_t turn = 0;
+  for (const CompiledKernel& kernel : library().kernels) {
+    const Attributes& about = kernel.info.attributes;
+    const bool suits = backend() == Backend::Cpu || about.device_kind.value_or(info.kind) == info.kind;
+    if (!suits || !wanted(kernel.info) || misfit(Kernel(kernel), info)) continue;
+
+    std::string label = about.id();
+    for (const TunedConstant& constant : about.tuned) label += fmt::format(" {}={}", constant.name, constant.value);
+    SCOPED_TRACE(label);
+    Package one;
+    one.kernels.push_back(preferred(kernel, ++turn));
+    const std::string id = one.kernels[0].info.id();
+    biased.add(std::move(one));
+
+    Recorder recorder(device());
+    check({.recorder = recorder, .registry = biased, .dtype = about.dtype});
+    EXPECT_TRUE(std::ranges::contains(biased.selected_ids(), id)) << "no case launched it";
+  }
+  EXPECT_GT(turn, 0) << "no such kernel fits the device";
+}
+
+Tensor LibraryTest::random(std::string_view dtype, size_t count, uint32_t seed, double scale, uint32_t skew) {
+  std::vector<double> numbers;
+  for (const float number : random_floats(count, seed)) numbers.push_back(scale * number);
+  return {device(), dtype, numbers, skew};
+}
+
+Tensor LibraryTest::blank(std::string_view dtype, size_t count, uint32_t skew) {
+  return {device(), dtype, std::vector(count, std::numeric_limits<double>::quiet_NaN()), skew};
+}
+
+}  // namespace spate::test
