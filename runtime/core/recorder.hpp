@@ -5,6 +5,8 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string_view>
+#include <vector>
 
 #include "spate/runtime/core/argument.hpp"
 #include "spate/runtime/core/device.hpp"
@@ -21,6 +23,16 @@ struct Readback {
 struct RecordingStats {
   uint32_t dispatches = 0;
   uint32_t barriers = 0;
+};
+
+/// One dispatch, copy, zeroing or readback of a profiled replay.
+struct StepTime {
+  std::optional<Kernel> kernel;  ///< Of a dispatch.
+  std::string_view action;       ///< "dispatch", "copy", "zero" or "read".
+  Groups groups{};               ///< Of a dispatch.
+  uint64_t bytes = 0;            ///< Moved, or in the views that a dispatch uses.
+  double start = 0;              ///< In seconds on the device, from the first step's start.
+  double seconds = 0;
 };
 
 /// Finished work, which can be replayed: a command buffer, or a CUDA graph. It keeps its buffers alive, and serves one
@@ -52,7 +64,12 @@ class Recording {
   std::span<const std::byte> result(const Readback& readback);
   /// The device's time for the last replay, where the back end can measure it; waits for it.
   std::optional<double> seconds();
+  /// Does the work once more, one step at a time with a device timestamp between steps. `result` and `seconds` still
+  /// tell of the last replay. Throws an Error when the device has no timestamps.
+  std::vector<StepTime> profile();
   RecordingStats stats() const;
+  /// In the order of their dispatches.
+  const std::vector<Kernel>& kernels() const;
 
  private:
   friend class Recorder;

@@ -105,4 +105,6 @@ std::optional<double> Recording::seconds() {
 
 RecordingStats Recording::stats() const { return state().work.stats; }
 
+const std::vector<Kernel>& Recording::kernels() const { return state().work.kernels; }
+
 }  // namespace spate
