@@ -74,7 +74,8 @@ ValueId fold(Builder& builder, const Value& value) {
   if (value.op == Op::Construct && module[value.type].kind == TypeKind::Scalar) {
     return value.operands.empty() ? builder.zero(value.type) : value.operands[0];
   }
-  if ((value.op == Op::Convert || value.op == Op::Bitcast) && module[value.operands[0]].type == value.type) {
+  constexpr std::array kConversions{Op::Convert, Op::Bitcast, Op::MatrixConvert, Op::TileConvert};
+  if (std::ranges::contains(kConversions, value.op) && module[value.operands[0]].type == value.type) {
     return value.operands[0];
   }
   if (value.op == Op::Select) {
@@ -268,7 +269,7 @@ ValueId Builder::fold_or_append(Value value) {
 
 ValueId Builder::named(std::string name, ValueId value) {
   Value& target = module[value];
-  if (target.op != Op::Constant && target.name.empty()) target.name = std::move(name);
+  if (target.op != Op::Constant && target.op != Op::Intrinsic && target.name.empty()) target.name = std::move(name);
   return value;
 }
 

@@ -17,14 +17,16 @@ constexpr std::array kSpaces{"function", "workgroup", "buffer", "uniform"};
 constexpr std::array kRoles{
     "",      " element_offset", " dynamic_values", " dynamic_index", " group_offset", " group_count",
     " zero", " tensor_map"};
+constexpr std::array kReductions{".sum", ".max", ".min"};
 
 class Printer {
  public:
   explicit Printer(const Module& module) : module_(module) {}
 
   std::string run() {
-    text_ = fmt::format("kernel {} workgroup({}) {}\n", module_.attributes.id(),
-                        fmt::join(module_.workgroup_size, ", "), name_of(module_.float_mode));
+    text_ = fmt::format("kernel {} workgroup({}) {}", module_.attributes.id(), fmt::join(module_.workgroup_size, ", "),
+                        name_of(module_.float_mode));
+    text_ += module_.tile_stages == 0 ? "\n" : fmt::format(" tile_stages({})\n", module_.tile_stages);
     for (uint32_t i = 0; i < module_.types.size(); ++i) print_struct(module_[TypeId{i}]);
     for (const Global& global : module_.globals) {
       text_ += fmt::format("{}{} {}: {}{}", kSpaces.at(std::to_underlying(global.space)), global.writable ? "_rw" : "",
@@ -32,7 +34,7 @@ class Printer {
                            kRoles.at(std::to_underlying(global.role)));
       text_ += global.parameters.empty() ? "\n" : fmt::format(" #{}\n", fmt::join(global.parameters, " #"));
     }
-    for (const FunctionId root : {module_.entry, module_.grid}) {
+    for (const FunctionId root : {module_.entry, module_.grid, module_.guard}) {
       if (!root) continue;
       for (const FunctionId function : reached_functions(module_, root)) print_function(function);
     }
@@ -78,6 +80,7 @@ class Printer {
       parameters.push_back(fmt::format("{}: {}", name(parameter), module_.types.name(module_[parameter].type)));
     }
     const char* word = id == module_.grid ? "grid" : "fn";
+    if (id == module_.guard) word = "guard";
     text_ += fmt::format("\n{} {}({})", id == module_.entry ? "entry" : word, function_names_[id.index],
                          fmt::join(parameters, ", "));
     if (module_[function.result].kind != TypeKind::Void) text_ += " -> " + module_.types.name(function.result);
@@ -98,8 +101,12 @@ class Printer {
       text_ += fmt::format("{}: {} = ", name(id), module_.types.name(value.type));
     text_ += fmt::format("{}{}{}", info(value.op).name, value.native ? ".native" : "", value.exact ? ".exact" : "");
     if (value.op == Op::Loop && value.immediate != 0) text_ += ".unroll";
-    if (value.op == Op::Call) text_ += ' ' + function_names_[value.callee().index];
-    if (value.op == Op::Print || value.op == Op::Assert) text_ += fmt::format(" {:?}", value.name);
+    if (value.op == Op::TileReduce) text_ += kReductions.at(value.immediate);
+    if ((value.op == Op::MatrixLoad || value.op == Op::MatrixStore) && value.immediate != 0) text_ += ".column_major";
+    if (value.op == Op::Intrinsic) text_ += fmt::format(".{}", value.immediate);
+    if (value.calls()) text_ += ' ' + function_names_[value.callee().index];
+    if (value.op == Op::Print || value.op == Op::Assert || value.op == Op::Intrinsic)
+      text_ += fmt::format(" {:?}", value.name);
     for (size_t i = 0; i < value.operands.size(); ++i) text_ += (i == 0 ? " " : ", ") + name(value.operands[i]);
     if (value.blocks[0]) print_block(value.blocks[0], depth);
     if (value.blocks[1] && !module_[value.blocks[1]].values.empty()) {

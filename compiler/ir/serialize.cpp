@@ -10,14 +10,15 @@
 
 // The layout, in ByteWriter's numbers and texts:
 //   version; the names of the operations used; files, each with the lines that spans point to; types;
-//   attributes, workgroup size, float mode, span; globals; functions, callees first; the entry point; the grid + 1.
+//   attributes, workgroup size, float mode, span; globals; functions, callees first; the entry point; the grid + 1;
+//   the guard + 1; tile stages.
 // Globals, parameters and instructions are numbered as they are written. An operand is its number + 1, or 0 followed
 // by a constant's type and bits. An if or a loop is followed by its two blocks.
 
 namespace spate::ir {
 namespace {
 
-constexpr uint64_t kVersion = 1;
+constexpr uint64_t kVersion = 2;
 constexpr uint32_t kMostLines = 1U << 22;
 
 class Writer {
@@ -34,8 +35,9 @@ class Writer {
     for (const Global& each : module_.globals) global(each);
 
     std::vector<FunctionId> functions = reached_functions(module_, module_.entry);
-    if (module_.grid) {
-      for (const FunctionId id : reached_functions(module_, module_.grid)) {
+    for (const FunctionId formula : {module_.grid, module_.guard}) {
+      if (!formula) continue;
+      for (const FunctionId id : reached_functions(module_, formula)) {
         if (!std::ranges::contains(functions, id)) functions.push_back(id);
       }
     }
@@ -45,7 +47,9 @@ class Writer {
       function(module_[functions[i]]);
     }
     body_.number(function_numbers_[module_.entry.index]);
-    body_.number(module_.grid ? function_numbers_[module_.grid.index] + 1 : 0);
+    for (const FunctionId formula : {module_.grid, module_.guard})
+      body_.number(formula ? function_numbers_[formula.index] + 1 : 0);
+    body_.number(module_.tile_stages);
     return head() + body_.take();
   }
 
@@ -76,7 +80,15 @@ class Writer {
 
   static void write_type(ByteWriter& out, const Type& type) {
     out.choice(type.kind);
-    if (type.is_scalar_or_vector()) out.choice(type.scalar);
+    if (type.is_scalar_or_vector() || type.is_matrix_or_tile()) out.choice(type.scalar);
+    if (type.is_matrix_or_tile()) {
+      out.number(type.count);
+      out.number(type.columns);
+    }
+    if (type.kind == TypeKind::Matrix) {
+      out.choice(type.use);
+      out.number(type.is_signed ? 1 : 0);
+    }
     if (type.kind == TypeKind::Pointer) out.choice(type.space);
     if (type.kind == TypeKind::Vector || type.kind == TypeKind::Array) out.number(type.count);
     if (type.element) out.number(type.element.index);
@@ -140,7 +152,7 @@ class Writer {
       body_.number(module_[operand].type.index);
       body_.number(module_[operand].immediate);
     }
-    body_.number(value.op == Op::Call ? function_numbers_[value.callee().index] : value.immediate);
+    body_.number(value.calls() ? function_numbers_[value.callee().index] : value.immediate);
     body_.number((value.native ? 1 : 0) | (value.exact ? 2 : 0));
     body_.text(value.name);
     span(value.span);
@@ -177,6 +189,7 @@ class Reader {
       const std::string_view name = in_.text();
       const auto op = op_named(name);
       if (!op) fail("a kernel's IR uses the operation {:?}, which this Spate doesn't know", name);
+      if (*op == Op::Intrinsic) in_.damaged("it holds a target's own instruction");
       ops_.push_back(*op);
     }
     read_files();
@@ -190,6 +203,8 @@ class Reader {
     for (size_t left = in_.count(); left > 0; --left) read_function();
     module_.entry = {in_.word()};
     module_.grid = {in_.word() - 1};
+    module_.guard = {in_.word() - 1};
+    module_.tile_stages = in_.word();
     in_.expect_end();
     if (const auto fault = find_fault(module_)) in_.damaged(*fault);
     return ValidModule(std::move(module_));
@@ -223,15 +238,25 @@ class Reader {
     module_.sources = std::move(sources);
   }
 
+  Scalar read_scalar() { return static_cast<Scalar>(in_.number(kScalarCount - 1)); }
+
   TypeId read_type() {
     Types& types = module_.types;
-    const TypeKind kind = in_.choice(TypeKind::Pointer);
+    const TypeKind kind = in_.choice(TypeKind::Tile);
     if (kind == TypeKind::Void) return types.none();
     if (kind == TypeKind::Scalar || kind == TypeKind::Vector) {
-      const auto scalar = static_cast<Scalar>(in_.number(kScalarCount - 1));
+      const Scalar scalar = read_scalar();
       const uint64_t count = kind == TypeKind::Scalar ? 1 : in_.number(4);
       if (count == 0) in_.damaged("a vector is empty");
       return types.vector(scalar, static_cast<uint32_t>(count));
+    }
+    if (kind == TypeKind::Matrix || kind == TypeKind::Tile) {
+      Type type{.kind = kind, .scalar = read_scalar(), .count = in_.word(), .columns = in_.word()};
+      if (kind == TypeKind::Matrix) {
+        type.use = in_.choice(MatrixUse::Accumulator);
+        type.is_signed = in_.flag();
+      }
+      return types.add(type);
     }
     if (kind == TypeKind::Pointer) {
       const Space space = in_.choice(Space::Uniform);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "spate/compiler/ir/matrix_typing.hpp"
 #include "spate/compiler/ir/signature.hpp"
 #include "spate/compiler/ir/walk.hpp"
 
@@ -52,8 +53,13 @@ class Typing {
       case Op::Print:
         return no_result && std::ranges::all_of(value_.operands,
                                                 [&](ValueId id) { return module_.type_of(id).is_scalar_or_vector(); });
-      default: return follows_signature();
+      case Op::LoadRun: return takes(1) && places_run(result_);
+      case Op::StoreRun: return no_result && takes(2) && places_run(operand(1));
+      case Op::Intrinsic: return no_result || is_plain(module_, value_.type);
+      default: break;
     }
+    const OpInfo& about = info(value_.op);
+    return about.is(kOnMatrices) || about.is(kOnTiles) ? fits_matrices_or_tiles(module_, value_) : follows_signature();
   }
 
  private:
@@ -79,7 +85,13 @@ class Typing {
     return has_shape(operand(1), {Scalar::U32, 1}) && is_part(whole, index.value_or(UINT64_MAX), part);
   }
 
+  bool places_run(const Type& run) const {
+    return is_shared_element(module_, value_.operands[0]) && run.kind == TypeKind::Array && run.count > 0 &&
+           run.element == operand(0).element;
+  }
+
   bool constructs() const {
+    if (result_.is_matrix_or_tile()) return takes(0);
     if (!is_plain(module_, value_.type) || result_.kind == TypeKind::Scalar) return false;
     if (!takes(0) && !takes(part_count(result_)) && !(takes(1) && result_.kind == TypeKind::Vector)) return false;
     for (size_t i = 0; i < value_.operands.size(); ++i) {
@@ -115,7 +127,8 @@ class Typing {
 };
 
 bool writes_read_only(const Module& module, const Value& value) {
-  if (value.op != Op::Store && (!info(value.op).is(kAtomic) || value.op == Op::AtomicLoad)) return false;
+  if (!info(value.op).is(kWrites) || value.op == Op::AtomicLoad || value.op == Op::Intrinsic || value.operands.empty())
+    return false;
   const Value& root = module[root_of(module, value.operands[0])];
   if (root.op != Op::Global) return false;
   const Global& global = module[root.global()];

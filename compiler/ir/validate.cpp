@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "spate/compiler/base/fail.hpp"
+#include "spate/compiler/ir/matrix_typing.hpp"
 #include "spate/compiler/ir/typing.hpp"
 #include "spate/compiler/ir/walk.hpp"
 
@@ -23,7 +24,8 @@ class Validator {
         placed_(module.values.size()),
         visible_(module.values.size()),
         used_blocks_(module.blocks.size()),
-        call_depths_(module.functions.size()) {}
+        call_depths_(module.functions.size()),
+        unfit_for_map_(module.functions.size()) {}
 
   void run() {
     require(!std::ranges::contains(module_.workgroup_size, 0U), "the workgroup is empty");
@@ -31,12 +33,9 @@ class Validator {
     check_function(module_.entry, 0);
     require(module_[module_.entry].parameters.empty() && module_[module_[module_.entry].result].kind == TypeKind::Void,
             "the entry point has parameters or a result");
-    if (!module_.grid) return;
-    check_function(module_.grid, 0);
-    const Type& groups = module_[module_[module_.grid].result];
-    require(module_[module_.grid].parameters.empty() && groups.kind == TypeKind::Vector &&
-                groups.scalar == Scalar::U32 && groups.count == 3,
-            "the grid isn't a vec3u of no parameters");
+    if (module_.grid) check_formula(module_.grid, Scalar::U32, 3, "the grid isn't a vec3u of no parameters");
+    if (module_.guard) check_formula(module_.guard, Scalar::Bool, 1, "the guard isn't a bool of no parameters");
+    require(module_.tile_stages <= kMostTileStages, "there are too many tile stages");
   }
 
  private:
@@ -44,13 +43,21 @@ class Validator {
 
   /// Where in a function a block stands.
   struct Scope {
-    const Function* function;
+    FunctionId function;
     bool in_loop = false;
     bool in_step = false;
   };
 
   static void require(bool holds, std::string_view otherwise) {
     if (!holds) throw Fault{std::string(otherwise)};
+  }
+
+  void check_formula(FunctionId id, Scalar scalar, uint32_t count, std::string_view otherwise) {
+    check_function(id, 0);
+    const Type& result = module_[module_[id].result];
+    require(module_[id].parameters.empty() && result.is_scalar_or_vector() && result.scalar == scalar &&
+                result.count == count,
+            otherwise);
   }
 
   void check_type(TypeId id) {
@@ -62,8 +69,9 @@ class Validator {
       require(module_[type.element].kind != TypeKind::Pointer, "a pointer points to a pointer");
       check_type(type.element);
     }
-    if (type.kind == TypeKind::Array) check_plain(type.element);
-    for (const Member& member : type.members) check_plain(member.type);
+    if (type.kind == TypeKind::Array) check_part(type.element);
+    for (const Member& member : type.members) check_part(member.type);
+    require(!type.is_matrix_or_tile() || is_well_formed(type), "a matrix or a tile has a bad scalar or size");
     require((type.kind == TypeKind::Struct) != type.members.empty(), "a struct has no members");
     good_types_[id.index] = true;
   }
@@ -74,9 +82,15 @@ class Validator {
     require(module_.types.size_of(id) <= UINT32_MAX, "a type is larger than 4 GiB");
   }
 
+  void check_part(TypeId id) {
+    check_plain(id);
+    require(module_[id].kind != TypeKind::Tile, "an array or a struct holds a tile");
+  }
+
   void check_global(GlobalId id) {
     const Global& global = module_[id];
     check_type(global.type);
+    require(!holds_matrix_or_tile(module_, global.type), "a global holds a matrix or a tile");
     require(module_.values.holds(global.pointer), "a global has no pointer");
     const Value& pointer = module_[global.pointer];
     check_type(pointer.type);
@@ -120,7 +134,7 @@ class Validator {
       check_plain(module_[parameter].type);
       placed_[parameter.index] = visible_[parameter.index] = true;
     }
-    check_block(function.body, {.function = &function});
+    check_block(function.body, {.function = id});
     for (const ValueId parameter : function.parameters) visible_[parameter.index] = false;
     if (module_[function.result].kind != TypeKind::Void) {
       check_plain(function.result);
@@ -138,7 +152,7 @@ class Validator {
       require(module_.values.holds(id) && !placed_[id.index], "an instruction doesn't exist, or stands twice");
       placed_[id.index] = true;
       const Value& value = module_[id];
-      if (value.op == Op::Call) calls.push_back(id);
+      if (value.calls()) calls.push_back(id);
       for (const BlockId inner : value.blocks) {
         if (value.op == Op::If || value.op == Op::Loop) {
           collect_calls(inner, depth + 1, calls);
@@ -156,6 +170,10 @@ class Validator {
       std::string_view fault = instruction_fault(value, scope);
       if (fault.empty() && info(value.op).is(kJump) && id != values.back()) fault = "it isn't last in its block";
       if (!fault.empty()) throw Fault{describe(value, scope, fault)};
+      if (value.calls() ? value.op == Op::TileMap || unfit_for_map_[value.callee().index]
+                        : !forbidden_in_map(module_, value).empty()) {
+        unfit_for_map_[scope.function.index] = true;
+      }
       if (value.op == Op::If) {
         for (const BlockId side : value.blocks) check_block(side, scope);
       } else if (value.op == Op::Loop) {
@@ -184,12 +202,14 @@ class Validator {
       return "an operand isn't defined here";
     }
     if (const std::string_view fault = typing_fault(module_, value); !fault.empty()) return fault;
+    if (value.op == Op::TileMap && unfit_for_map_[value.callee().index])
+      return "its function has an effect, or tells invocations apart";
     if (value.op == Op::Variable) check_plain(module_[value.type].element);
     if ((value.op == Op::Break || value.op == Op::Continue) && !scope.in_loop) return "it isn't in a loop's body";
     if (value.op == Op::Return) {
       if (scope.in_step) return "it is in a loop's step";
-      const bool fits = value.operands.empty() ? module_[scope.function->result].kind == TypeKind::Void
-                                               : module_[value.operands[0]].type == scope.function->result;
+      const bool fits = value.operands.empty() ? module_[module_[scope.function].result].kind == TypeKind::Void
+                                               : module_[value.operands[0]].type == module_[scope.function].result;
       if (!fits) return "it doesn't give the function's result type";
     }
     return {};
@@ -202,7 +222,7 @@ class Validator {
           fmt::format("{}{}", operands.empty() ? "" : ", ", is_usable(id) ? module_.types.name(module_[id].type) : "?");
     }
     return fmt::format("{}({}) -> {} in {} at {}: {}", info(value.op).name, operands, module_.types.name(value.type),
-                       scope.function->name, to_string(value.span), fault);
+                       module_[scope.function].name, to_string(value.span), fault);
   }
 
   const Module& module_;
@@ -211,6 +231,7 @@ class Validator {
   std::vector<bool> visible_;
   std::vector<bool> used_blocks_;
   std::vector<uint32_t> call_depths_;
+  std::vector<bool> unfit_for_map_;  ///< By function.
 };
 
 }  // namespace

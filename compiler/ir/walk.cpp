@@ -11,7 +11,7 @@ void add_reached(const Module& module, FunctionId function, std::vector<bool>& s
   if (seen[function.index]) return;
   seen[function.index] = true;
   walk(module, module[function].body, [&](ValueId id) {
-    if (module[id].op == Op::Call) add_reached(module, module[id].callee(), seen, order);
+    if (module[id].calls()) add_reached(module, module[id].callee(), seen, order);
   });
   order.push_back(function);
 }
@@ -101,14 +101,18 @@ std::vector<GlobalUse> global_uses(const Module& module, FunctionId root) {
   std::vector<GlobalUse> uses(module.globals.size());
   const auto note = [&](ValueId id) {
     const Value& value = module[id];
-    const bool atomic = info(value.op).is(kAtomic);
-    if (!atomic && value.op != Op::Load && value.op != Op::Store) return;
-    const Value& place = module[root_of(module, value.operands[0])];
-    if (place.op != Op::Global) return;
-    GlobalUse& use = uses[place.global().index];
-    use.reads |= value.op != Op::Store;
-    use.writes |= value.op != Op::Load && value.op != Op::AtomicLoad;
-    use.atomic |= atomic;
+    const OpInfo& about = info(value.op);
+    if (!about.is(kReads) && !about.is(kWrites)) return;
+    for (const ValueId operand : value.operands) {
+      const Value& place = module[root_of(module, operand)];
+      if (place.op != Op::Global) continue;
+      const Global& global = module[place.global()];
+      const bool read_only = value.op == Op::Intrinsic && global.space != Space::Workgroup && !global.writable;
+      GlobalUse& use = uses[place.global().index];
+      use.reads |= about.is(kReads);
+      use.writes |= about.is(kWrites) && value.op != Op::AtomicLoad && !read_only;
+      use.atomic |= about.is(kAtomic);
+    }
   };
   for (const FunctionId function : reached_functions(module, root)) walk(module, module[function].body, note);
   return uses;

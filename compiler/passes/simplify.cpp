@@ -65,6 +65,12 @@ class Simplifier {
     return module_[root].op == Op::Variable ? &variables_[root.index] : nullptr;
   }
 
+  void keep_in_memory(std::span<const ValueId> operands) {
+    for (const ValueId operand : operands) {
+      if (VariableUse* use = variable_behind(operand)) use->loaded = use->needs_memory = true;
+    }
+  }
+
   void survey(BlockId block) {
     std::vector<VariableUse*> stored_here;
     for (const ValueId id : module_[block].values) {
@@ -72,6 +78,7 @@ class Simplifier {
       for (const BlockId inner : value.blocks) {
         if (inner) survey(inner);
       }
+      if (value.op == Op::Intrinsic) keep_in_memory(value.operands);
       if (value.op != Op::Load && value.op != Op::Store && value.op != Op::Element) continue;
       VariableUse* use = variable_behind(value.operands[0]);
       if (use == nullptr) continue;
@@ -148,7 +155,8 @@ class Simplifier {
     };
     const bool may_fold =
         value.op == Op::Convert || value.op == Op::Bitcast || std::ranges::any_of(value.operands, is_known);
-    if (!may_fold || value.op == Op::Element || (info(value.op).traits & (kReads | kWrites | kSubgroup)) != 0)
+    if (!may_fold || value.op == Op::Element ||
+        (info(value.op).traits & (kReads | kWrites | kSubgroup | kTogether)) != 0)
       return id;
     const uint32_t first_new = module_.values.size();
     const ValueId result = builder.fold_or_append(value);
@@ -202,7 +210,7 @@ class Simplifier {
 
 void simplify(Module& module) {
   Simplifier simplifier(module);
-  for (const FunctionId root : {module.entry, module.grid}) {
+  for (const FunctionId root : {module.entry, module.grid, module.guard}) {
     if (!root) continue;
     for (const FunctionId function : reached_functions(module, root)) simplifier.simplify(function);
   }

@@ -153,6 +153,12 @@ class Graph {
       if (module_.type_of(value.operands[0]).space != ir::Space::Function) return {};
       NodeId& state = variable_behind(id).state;
       state = add_node({state, control, value.operands[0].index, value.operands[1].index});
+    } else if (value.op == Op::Intrinsic) {
+      seed(id.index, kInvocation);
+      for (const ValueId operand : value.operands) {
+        const auto written = variables_.find(ir::root_of(module_, operand).index);
+        if (written != variables_.end()) written->second.state = add_node({written->second.state, id.index});
+      }
     } else if (value.op == Op::Call) {
       const Sources sources = results_[value.callee().index];
       seed(id.index, sources & kInvocation);
@@ -162,7 +168,7 @@ class Graph {
     } else if (options_.wgsl_rules || !is_shared_anyway(value)) {
       if (ir::info(value.op).is(ir::kVaries)) seed(id.index, kInvocation);
       for (const ValueId operand : value.operands) link(operand.index, id.index);
-      if (value.op == Op::Load) add_load(id);
+      if (value.op == Op::Load || value.op == Op::LoadRun) add_load(id);
     }
     return {};
   }
@@ -268,11 +274,15 @@ Uniformity::Uniformity(const ir::Module& module, const UniformityOptions& option
       const ValueId nearby = graph.nodes[graph.control_of[id.index]].parted_by;
       parted_by_[id.index] = nearby ? nearby : entry.parted_by;
       const ir::Value& value = module[id];
-      if (value.op != Op::Call) return;
+      if (!value.calls()) return;
       Entry& callee = entries[value.callee().index];
+      // A map's function takes a row and a column first, and each invocation has elements of its own.
+      const size_t first = value.op == Op::TileMap ? 2 : 0;
+      if (first > 0) callee.varying |= source_of(0) | source_of(1);
       if (!callee.parted_by) callee.parted_by = parted_by(id);
       for (size_t i = 0; i < value.operands.size(); ++i) {
-        if (varies(value.operands[i])) callee.varying |= source_of(i);
+        const bool is_element = first > 0 && module.type_of(value.operands[i]).kind == ir::TypeKind::Tile;
+        if (is_element || varies(value.operands[i])) callee.varying |= source_of(first + i);
       }
     });
   }

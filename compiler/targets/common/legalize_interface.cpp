@@ -107,7 +107,7 @@ void legalize_interface(Module& module, Target target, const EmitOptions& option
   const bool shader = target != Target::Cuda;
   const passes::SubgroupSizes sizes{.needed = needed_subgroup_size(module), .device = options.device_subgroup_size};
   // The host evaluates the grid, from the parameters as they were declared.
-  module.grid = {};
+  module.grid = module.guard = {};
   drop_idle_write_access(module);
   run_passes(
       module, options,
