@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "library.hpp"
+#include "embedding_kernels.hpp"
+#include "sampling_kernels.hpp"
 
 namespace spate::kernels {
 

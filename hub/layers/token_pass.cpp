@@ -2,7 +2,8 @@
 
 #include <cmath>
 
-#include "library.hpp"
+#include "attention_kernels.hpp"
+#include "linear_kernels.hpp"
 #include "spate/compiler/base/fail.hpp"
 #include "spate/kernels/operations.hpp"
 

@@ -7,12 +7,8 @@
 
 #include <fmt/format.h>
 
+#include "spate/kernels/package.hpp"
 #include "spate/tests/support/numbers.hpp"
-
-// Declared here, as the generated header changes with every kernel's parameters.
-namespace spate::kernels {
-Package package();
-}
 
 namespace spate::test {
 namespace {

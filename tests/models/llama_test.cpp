@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
-#include "library.hpp"
 #include "spate/compiler/base/fail.hpp"
 #include "spate/compiler/base/file.hpp"
 #include "spate/hub/models/decoder.hpp"
+#include "spate/kernels/package.hpp"
 #include "spate/tests/harness/backend_test.hpp"
 #include "spate/tests/support/paths.hpp"
 #include "spate/tests/support/process.hpp"

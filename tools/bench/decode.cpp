@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <chrono>
 
-#include "library.hpp"
 #include "spate/compiler/base/fail.hpp"
 #include "spate/hub/models/decoder.hpp"
+#include "spate/kernels/package.hpp"
 #include "spate/tools/bench/reference/logits.hpp"
 
 namespace {

@@ -47,12 +47,12 @@ function(spate_library)
   add_library(spate::${name} ALIAS spate_${name})
 endfunction()
 
-# spate_test(LIBRARIES targets... [DEPENDS targets...])
+# spate_test([TOPIC topic] LIBRARIES targets... [DEPENDS targets...])
 #
 # Makes the *.cpp of the current folder, say tests/compiler/ir, the program test_compiler_ir. A build that lacks one
-# of the targets leaves the program out.
+# of the targets leaves the program out. With a topic, the program is test_compiler_ir_topic, from topic_test.cpp.
 function(spate_test)
-  cmake_parse_arguments(PARSE_ARGV 0 arg "" "" "LIBRARIES;DEPENDS")
+  cmake_parse_arguments(PARSE_ARGV 0 arg "" "TOPIC" "LIBRARIES;DEPENDS")
   foreach(needed IN LISTS arg_LIBRARIES arg_DEPENDS)
     if(NOT TARGET ${needed})
       return()
@@ -61,7 +61,12 @@ function(spate_test)
   cmake_path(RELATIVE_PATH CMAKE_CURRENT_SOURCE_DIR BASE_DIRECTORY "${PROJECT_SOURCE_DIR}/tests" OUTPUT_VARIABLE folder)
   string(MAKE_C_IDENTIFIER "test_${folder}" name)
 
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  if(arg_TOPIC)
+    string(APPEND name _${arg_TOPIC})
+    set(sources ${arg_TOPIC}_test.cpp)
+  else()
+    file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  endif()
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE spate::tests_support GTest::gmock_main ${arg_LIBRARIES})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")

@@ -5,9 +5,9 @@
 #include <cstdio>
 #include <map>
 
-#include "library.hpp"
 #include "spate/compiler/base/fail.hpp"
 #include "spate/hub/store/store.hpp"
+#include "spate/kernels/package.hpp"
 
 namespace spate::hub {
 namespace {

@@ -6,8 +6,10 @@
 
 #include <gmock/gmock.h>
 
-#include "library.hpp"
+#include "attention_kernels.hpp"
+#include "linear_kernels.hpp"
 #include "spate/kernels/operations.hpp"
+#include "spate/kernels/package.hpp"
 #include "spate/tests/harness/backend_test.hpp"
 
 namespace spate::kernels {
