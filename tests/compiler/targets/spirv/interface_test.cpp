@@ -10,7 +10,6 @@ namespace {
 
 using ir::Op;
 using testing::ElementsAre;
-using testing::FieldsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::ThrowsMessage;
@@ -124,7 +123,7 @@ TEST(LayOut, DerivesTheSubgroupSize) {
   EXPECT_EQ(needs("", "subgroup_shuffle(self.y[1], subgroup_size() - 1)").subgroup_size, 0U);
   EXPECT_EQ(needs(R"(requires: "subgroup_size=16")", "subgroup_shuffle(self.y[1], 1)").subgroup_size, 16U);
   const Requirements emulated = needs("", "subgroup_shuffle(self.y[1], 1)", 8);
-  EXPECT_THAT(emulated, FieldsAre(testing::_, 0, 256, 1));
+  EXPECT_EQ(emulated, (Requirements{.features = emulated.features, .workgroup_bytes = 256, .buffers = 1}));
   EXPECT_FALSE(emulated.features.has(Feature::Subgroups));
 }
 
