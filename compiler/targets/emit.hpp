@@ -10,6 +10,12 @@
 
 namespace spate::targets {
 
+/// Is shown the IR after each pass. It doesn't change the code, so all are equal.
+struct PassObserver : std::function<void(std::string_view pass, const ir::Module&)> {
+  using function::function;
+  bool operator==(const PassObserver& /*other*/) const { return true; }
+};
+
 /// The defaults give what a package holds. The runtime asks for the rest when a launch needs them.
 /// Parameters are named by their index in KernelInfo.
 struct EmitOptions {
@@ -36,11 +42,13 @@ struct EmitOptions {
   MatrixSupport matrices;
   /// The workgroup memory that tiles may fill, with the kernel's own. WebGPU's default limit fits every device.
   uint32_t workgroup_bytes = 16384;
-  /// Buffers whose tiles or runs are moved element by element: the view, or a stride, is off 16 bytes.
+  /// Buffers whose tiles or runs are moved element by element: the view starts off 16 bytes. On CUDA, also
+  /// those with a size or a stride that a tensor map can't have.
   std::vector<uint32_t> narrow_buffers;
 
-  /// Called with the IR after each pass.
-  std::function<void(std::string_view pass, const ir::Module&)> after_pass;
+  PassObserver after_pass;
+
+  bool operator==(const EmitOptions&) const = default;
 };
 
 /// A kernel's attributes, parameters and grid. Throws a SourceError when the host can't evaluate the grid.

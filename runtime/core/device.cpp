@@ -26,7 +26,7 @@ class OpenDevices {
 
   DeviceListing describe(Backend backend) {
     const std::scoped_lock lock(mutex_);
-    if (const DeviceState* state = open_any(backend)) return {.backend = backend, .info = state->backend().info()};
+    if (const DeviceState* state = open_any(backend)) return {.backend = backend, .info = state->info()};
     return {.backend = backend, .problem = slot(backend).problem};
   }
 
@@ -118,7 +118,7 @@ std::vector<DeviceListing> Device::list() {
   return listings;
 }
 
-const DeviceInfo& Device::info() const { return state_.backend().info(); }
+const DeviceInfo& Device::info() const { return state_.info(); }
 
 Buffer Device::allocate(uint64_t bytes) { return {state_.pool().allocate(bytes), 0, bytes}; }
 

@@ -103,7 +103,7 @@ void Recorder::State::dispatch(const Kernel& kernel, std::span<const Argument> a
   const bool dynamic = !groups && grid_is_dynamic(info, operands);
   if (!groups) groups = dynamic ? Groups{1, 1, 1} : detail::evaluate_grid(info, operands, {});
   const std::vector<Piece> pieces = split_grid(*groups, backend.info().groups);
-  hal::Dispatch launch = detail::specialise(kernel, backend, std::move(operands), pieces.size() > 1);
+  hal::Dispatch launch = detail::specialise(kernel, device, std::move(operands), pieces.size() > 1);
   const std::vector<Access> accesses = accesses_of(launch, info, backend.traits());
 
   work.kernels.push_back(kernel);

@@ -4,6 +4,7 @@
 
 #include "spate/compiler/base/fail.hpp"
 #include "spate/compiler/base/file.hpp"
+#include "spate/runtime/backends/vulkan/matrices.hpp"
 
 namespace spate::backends::vulkan {
 namespace {
@@ -47,7 +48,9 @@ void Context::create_device() {
   VkPhysicalDeviceVulkan12Features v12{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, .pNext = &v13};
   VkPhysicalDeviceVulkan11Features v11{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, .pNext = &v12};
   VkPhysicalDeviceFeatures2 all{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, .pNext = &v11};
+  MatrixFeatures matrix_features(instance, adapter, v13);
   instance.api().vkGetPhysicalDeviceFeatures2(adapter.handle, &all);
+  matrices = matrix_features.settle(v12);
 
   // The rest cost nothing until they are used.
   all.features.robustBufferAccess = VK_FALSE;
@@ -74,10 +77,13 @@ void Context::create_device() {
                                       .queueFamilyIndex = queue_family,
                                       .queueCount = 1,
                                       .pQueuePriorities = &priority};
+  const std::vector<const char*>& extensions = matrix_features.extensions();
   const VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
                                 .pNext = &all,
                                 .queueCreateInfoCount = 1,
-                                .pQueueCreateInfos = &queue};
+                                .pQueueCreateInfos = &queue,
+                                .enabledExtensionCount = static_cast<uint32_t>(extensions.size()),
+                                .ppEnabledExtensionNames = extensions.data()};
   check(instance.api().vkCreateDevice(adapter.handle, &info, nullptr, &device), "vkCreateDevice");
   api = instance.device_api(device);
   cleanup_.add([this] { api.vkDestroyDevice(device, nullptr); });

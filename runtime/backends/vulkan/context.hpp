@@ -31,6 +31,7 @@ class Context {
   const Instance instance;
   const Adapter adapter;
   Features features;
+  MatrixSupport matrices;
   bool controls_subgroup_size = false;
   uint32_t queue_family = 0;
   uint32_t timestamp_bits = 0;

@@ -20,6 +20,23 @@ uint64_t device_memory_bytes(const Context& context) {
   return largest;
 }
 
+/// Vulkan itself doesn't say, and each maker has an extension.
+uint32_t multiprocessors(const Context& context) {
+  if (context.adapter.has_extension(VK_NV_SHADER_SM_BUILTINS_EXTENSION_NAME)) {
+    return context.instance
+        .properties<VkPhysicalDeviceShaderSMBuiltinsPropertiesNV>(
+            context.adapter, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SM_BUILTINS_PROPERTIES_NV)
+        .shaderSMCount;
+  }
+  if (context.adapter.has_extension(VK_AMD_SHADER_CORE_PROPERTIES_2_EXTENSION_NAME)) {
+    return context.instance
+        .properties<VkPhysicalDeviceShaderCoreProperties2AMD>(
+            context.adapter, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CORE_PROPERTIES_2_AMD)
+        .activeComputeUnitCount;
+  }
+  return 0;
+}
+
 class Device final : public hal::Device {
  public:
   explicit Device(hal::Drivers drivers) : context_(drivers), staging_(context_) {
@@ -50,6 +67,8 @@ class Device final : public hal::Device {
         .buffers = limits.maxPerStageDescriptorStorageBuffers,
         .view_bytes = traits_.allocation_bytes,
         .memory_bytes = device_memory_bytes(context_),
+        .multiprocessors = multiprocessors(context_),
+        .matrices = context_.matrices,
     };
   }
 

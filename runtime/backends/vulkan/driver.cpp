@@ -1,5 +1,6 @@
 #include "spate/runtime/backends/vulkan/driver.hpp"
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <charconv>
@@ -102,6 +103,8 @@ DriverFilter::DriverFilter(hal::Drivers drivers) {
   }
 }
 
+bool Adapter::has_extension(std::string_view name) const { return std::ranges::contains(extensions, name); }
+
 Instance::Instance(bool validate) {
   const SharedLibrary loader("the Vulkan loader", library_candidates("libvulkan.so.1"));
   api_.vkGetInstanceProcAddr = loader.function<PFN_vkGetInstanceProcAddr>("vkGetInstanceProcAddr");
@@ -176,6 +179,15 @@ Adapter Instance::describe(VkPhysicalDevice handle) const {
                                     .pNext = &adapter.properties11};
   api_.vkGetPhysicalDeviceProperties2(handle, &chain);
   adapter.properties11.pNext = adapter.properties12.pNext = nullptr;
+
+  const auto list = [&](uint32_t& count, VkExtensionProperties* to) {
+    check(api_.vkEnumerateDeviceExtensionProperties(handle, nullptr, &count, to), "listing a device's extensions");
+  };
+  uint32_t count = 0;
+  list(count, nullptr);
+  std::vector<VkExtensionProperties> extensions(count);
+  list(count, extensions.data());
+  for (const VkExtensionProperties& extension : extensions) adapter.extensions.emplace_back(extension.extensionName);
   return adapter;
 }
 
@@ -190,7 +202,7 @@ Adapter Instance::choose_adapter(hal::Drivers drivers) const {
   std::optional<Adapter> best;
   std::string objections;
   for (VkPhysicalDevice handle : handles) {
-    const Adapter adapter = describe(handle);
+    Adapter adapter = describe(handle);
     if (adapter.is_software() != software) continue;
     if (const std::string problem = objection(adapter); !problem.empty()) {
       objections += fmt::format(" ({} {})", adapter.properties.deviceName, problem);

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <vulkan/vulkan_core.h>
 
@@ -12,9 +13,9 @@ namespace spate::backends::vulkan {
 
 // clang-format off
 #define SPATE_VULKAN_INSTANCE_FUNCTIONS(X) \
-  X(vkCreateDevice) X(vkDestroyInstance) X(vkEnumeratePhysicalDevices) X(vkGetDeviceProcAddr) \
-  X(vkGetPhysicalDeviceFeatures2) X(vkGetPhysicalDeviceMemoryProperties) X(vkGetPhysicalDeviceProperties) \
-  X(vkGetPhysicalDeviceProperties2) X(vkGetPhysicalDeviceQueueFamilyProperties)
+  X(vkCreateDevice) X(vkDestroyInstance) X(vkEnumerateDeviceExtensionProperties) X(vkEnumeratePhysicalDevices) \
+  X(vkGetDeviceProcAddr) X(vkGetPhysicalDeviceFeatures2) X(vkGetPhysicalDeviceMemoryProperties) \
+  X(vkGetPhysicalDeviceProperties) X(vkGetPhysicalDeviceProperties2) X(vkGetPhysicalDeviceQueueFamilyProperties)
 
 #define SPATE_VULKAN_DEVICE_FUNCTIONS(X) \
   X(vkAllocateCommandBuffers) X(vkAllocateDescriptorSets) X(vkBeginCommandBuffer) X(vkCmdBindDescriptorSets) \
@@ -58,7 +59,9 @@ struct Adapter {
   VkPhysicalDeviceVulkan11Properties properties11{};
   VkPhysicalDeviceVulkan12Properties properties12{};
   VkPhysicalDeviceVulkan13Properties properties13{};
+  std::vector<std::string> extensions;
 
+  bool has_extension(std::string_view name) const;
   bool is_software() const { return properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU; }
 };
 
@@ -71,6 +74,15 @@ class Instance {
   /// The best one of that kind. Throws an Error that says why there is none.
   Adapter choose_adapter(hal::Drivers drivers) const;
   DeviceApi device_api(VkDevice device) const;
+
+  /// Those of an extension that the adapter has.
+  template <typename Properties>
+  Properties properties(const Adapter& adapter, VkStructureType type) const {
+    Properties wanted{.sType = type};
+    VkPhysicalDeviceProperties2 chain{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, .pNext = &wanted};
+    api_.vkGetPhysicalDeviceProperties2(adapter.handle, &chain);
+    return wanted;
+  }
 
  private:
   Adapter describe(VkPhysicalDevice handle) const;

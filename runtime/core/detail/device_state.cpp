@@ -1,6 +1,7 @@
 #include "spate/runtime/core/detail/device_state.hpp"
 
 #include "spate/compiler/base/fail.hpp"
+#include "spate/runtime/core/matrix_units.hpp"
 
 namespace spate {
 namespace {
@@ -18,10 +19,18 @@ std::unique_ptr<hal::Memory> make_placeholder(hal::Device& device) {
 
 DeviceState::DeviceState(std::unique_ptr<hal::Device> backend)
     : backend_(std::move(backend)),
+      info_(backend_->info()),
       pool_(*backend_),
       zeros_(make_placeholder(*backend_)),
       sink_(make_placeholder(*backend_)),
-      device_(*this) {}
+      device_(*this) {
+  use_matrix_units(default_matrix_level(device_));
+}
+
+void DeviceState::use_matrix_units(MatrixUnits level) {
+  info_.matrices = level == MatrixUnits::None ? MatrixSupport{} : backend_->info().matrices;
+  info_.matrices.units = level;
+}
 
 hal::Range DeviceState::range_of(const Buffer& buffer, std::string_view subject) const {
   if (!buffer) return {};

@@ -17,6 +17,10 @@ class DeviceState {
   static DeviceState& of(const Device& device) { return device.state_; }
   Device& device() { return device_; }
   hal::Device& backend() const { return *backend_; }
+  /// The back end's, with only the matrix units that are in use.
+  const DeviceInfo& info() const { return info_; }
+  /// One of the levels that the back end offers.
+  void use_matrix_units(MatrixUnits level);
   detail::Pool& pool() { return pool_; }
 
   /// Throws an Error, which calls the buffer `subject`, when it is another device's. None gives an empty range.
@@ -26,6 +30,7 @@ class DeviceState {
 
  private:
   std::unique_ptr<hal::Device> backend_;
+  DeviceInfo info_;
   detail::Pool pool_;
   std::unique_ptr<hal::Memory> zeros_;
   std::unique_ptr<hal::Memory> sink_;

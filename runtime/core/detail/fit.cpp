@@ -46,7 +46,7 @@ uint32_t other_subgroup_size(uint32_t needed, const DeviceInfo& device) {
 
 }  // namespace
 
-const Program& detail::fitting_program(const Kernel& kernel, const DeviceInfo& device, const Specialisation& how) {
+const Program& detail::fitting_program(const Kernel& kernel, const DeviceInfo& device, targets::EmitOptions how) {
   KernelState& state = KernelState::of(kernel);
   check_workgroup(kernel.info(), device);
   const std::optional<Target> target = target_of(device.backend);
@@ -58,9 +58,16 @@ const Program& detail::fitting_program(const Kernel& kernel, const DeviceInfo& d
     fail("it is written for {}, and {} runs {}", name_of(*only), name_of(device.backend), name_of(*target));
   }
 
-  Specialisation adapted = how;
-  adapted.device_subgroup_size = other_subgroup_size(state.program(*target, {}).requirements.subgroup_size, device);
-  const Program& program = state.program(*target, adapted);
+  const Program* packaged = kernel.compiled().program(*target);
+  const Program& usual = packaged != nullptr            ? *packaged
+                         : kernel.compiled().ir.empty() ? state.program(*target, {})
+                                                        : state.interpreted();
+  how.device_subgroup_size = other_subgroup_size(usual.requirements.subgroup_size, device);
+  if (kernel.info().uses_matrices && !kernel.compiled().ir.empty()) {
+    how.matrices = device.matrices;
+    how.workgroup_bytes = device.workgroup_bytes;
+  }
+  const Program& program = state.program(*target, how);
   check_requirements(program.requirements, device);
   return program;
 }

@@ -124,9 +124,9 @@ std::vector<hal::Operand> match_arguments(const KernelInfo& kernel, std::span<co
   return operands;
 }
 
-Groups evaluate_grid(const KernelInfo& kernel, std::span<const hal::Operand> operands,
-                     std::span<const std::byte> dynamic_values) {
-  return kernel.grid->evaluate([&](uint32_t parameter, uint32_t component) -> int64_t {
+UniformReader uniform_reader(const KernelInfo& kernel, std::span<const hal::Operand> operands,
+                             std::span<const std::byte> dynamic_values) {
+  return [&kernel, operands, dynamic_values](uint32_t parameter, uint32_t component) -> int64_t {
     const hal::Operand& operand = operands[parameter];
     const Scalar scalar = kernel.parameters[parameter].scalar;
     const size_t bytes = bytes_of(scalar);
@@ -135,7 +135,12 @@ Groups evaluate_grid(const KernelInfo& kernel, std::span<const hal::Operand> ope
     int64_t bits = 0;
     std::memcpy(&bits, value + component * bytes, bytes);
     return scalar == Scalar::I32 ? static_cast<int32_t>(bits) : bits;
-  });
+  };
+}
+
+Groups evaluate_grid(const KernelInfo& kernel, std::span<const hal::Operand> operands,
+                     std::span<const std::byte> dynamic_values) {
+  return kernel.grid->evaluate(uniform_reader(kernel, operands, dynamic_values));
 }
 
 }  // namespace spate::detail

@@ -6,6 +6,7 @@
 
 #include "spate/compiler/base/fail.hpp"
 #include "spate/runtime/core/detail/fit.hpp"
+#include "spate/runtime/core/detail/operands.hpp"
 
 namespace spate::detail {
 namespace {
@@ -14,6 +15,7 @@ using Parameters = std::vector<uint32_t>;
 
 /// Enough for the widest vector, so that a binding holds every element that a view touches.
 constexpr uint64_t kBindingEndAlignment = 32;
+constexpr uint32_t kWideBytes = 16;
 
 struct BufferArguments {
   const KernelInfo& kernel;
@@ -79,8 +81,37 @@ struct BufferArguments {
   }
 };
 
-Specialisation needs_of(const BufferArguments& buffers, std::optional<Target> target) {
-  Specialisation how;
+Parameters views_off_wide_accesses(const Kernel& kernel, std::span<const hal::Operand> operands) {
+  Parameters narrow;
+  for (uint32_t i = 0; i < operands.size(); ++i) {
+    // In this order, so that most launches never read the IR.
+    const bool off = operands[i].view.offset % kWideBytes != 0;
+    if (off && std::ranges::contains(KernelState::of(kernel).wide_buffers(), i)) narrow.push_back(i);
+  }
+  return narrow;
+}
+
+bool copy_engine_takes(const TensorMap& map, const UniformReader& uniform) {
+  const std::vector<int64_t> values = evaluate_steps(map.steps, uniform);
+  const auto is_size = [&](uint32_t step) { return values[step] > 0 && values[step] <= INT32_MAX; };
+  const auto is_stride = [&](uint32_t step) {
+    return values[step] >= 0 && values[step] <= UINT32_MAX && values[step] * bytes_of(map.scalar) % kWideBytes == 0;
+  };
+  return std::ranges::all_of(map.sizes, is_size) && std::ranges::all_of(map.strides, is_stride);
+}
+
+/// Adds the buffers whose tensor maps CUDA would refuse, and says whether there were any.
+bool add_unmappable_buffers(Parameters& narrow, const Program& program, const UniformReader& uniform) {
+  const size_t before = narrow.size();
+  for (const Field& field : program.fields) {
+    if (field.kind != FieldKind::TensorMap || std::ranges::contains(narrow, field.parameter)) continue;
+    if (!copy_engine_takes(program.tensor_maps.at(field.unit - 1), uniform)) narrow.push_back(field.parameter);
+  }
+  return narrow.size() != before;
+}
+
+targets::EmitOptions needs_of(const BufferArguments& buffers, std::optional<Target> target) {
+  targets::EmitOptions how;
   for (uint32_t i = 0; i < buffers.operands.size(); ++i) {
     const hal::Operand& operand = buffers.operands[i];
     if (operand.dynamic_word) how.dynamic_uniforms.push_back(i);
@@ -105,15 +136,20 @@ Specialisation needs_of(const BufferArguments& buffers, std::optional<Target> ta
 
 }  // namespace
 
-hal::Dispatch specialise(const Kernel& kernel, hal::Device& device, std::vector<hal::Operand> operands,
+hal::Dispatch specialise(const Kernel& kernel, const DeviceState& state, std::vector<hal::Operand> operands,
                          bool split_grid) {
+  hal::Device& device = state.backend();
   const BufferArguments buffers{kernel.info(), operands, device.traits()};
-  Specialisation how = needs_of(buffers, target_of(device.info().backend));
+  targets::EmitOptions how = needs_of(buffers, target_of(device.info().backend));
   how.split_grid = split_grid;
-  const Program& program = fitting_program(kernel, device.info(), how);
+  how.narrow_buffers = views_off_wide_accesses(kernel, operands);
+  const Program* program = nullptr;
+  do {
+    program = &fitting_program(kernel, state.info(), how);
+  } while (add_unmappable_buffers(how.narrow_buffers, *program, uniform_reader(kernel.info(), operands, {})));
 
   hal::Dispatch dispatch;
-  for (const Binding& binding : program.bindings) {
+  for (const Binding& binding : program->bindings) {
     const hal::Range range = binding.kind == BindingKind::Buffer ? buffers.covering(binding.parameters) : hal::Range{};
     if (range.bytes > device.traits().binding_bytes) {
       fail("the binding for {} would span {} bytes, and one on {} spans at most {}", buffers.names(binding.parameters),
@@ -121,7 +157,7 @@ hal::Dispatch specialise(const Kernel& kernel, hal::Device& device, std::vector<
     }
     dispatch.bindings.push_back(range);
   }
-  dispatch.pipeline = &KernelState::of(kernel).pipeline(device, program);
+  dispatch.pipeline = &KernelState::of(kernel).pipeline(device, *program);
   dispatch.operands = std::move(operands);
   return dispatch;
 }

@@ -2,10 +2,20 @@
 
 #include "commands.hpp"
 #include "console.hpp"
-#include "spate/runtime/core/device.hpp"
+#include "spate/runtime/core/matrix_units.hpp"
 
 namespace spate::cli {
 namespace {
+
+std::string describe_matrix_units(const DeviceInfo& device) {
+  const MatrixUnits in_use = device.matrices.units;
+  std::vector<std::string_view> others;
+  for (const MatrixUnits level : matrix_levels(Device::shared(device.backend))) {
+    if (level != in_use && level != MatrixUnits::None) others.push_back(name_of(level));
+  }
+  if (others.empty()) return std::string(name_of(in_use));
+  return fmt::format("{} (on request, {})", name_of(in_use), fmt::join(others, ", "));
+}
 
 std::string describe(const DeviceInfo& device) {
   constexpr uint64_t kMebibyte = uint64_t{1} << 20;
@@ -28,6 +38,8 @@ std::string describe(const DeviceInfo& device) {
   }
   add("workgroup", fmt::format("{} invocations, {} bytes", device.workgroup_invocations, device.workgroup_bytes));
   add("buffers", fmt::format("{} of up to {} MiB", device.buffers, device.view_bytes / kMebibyte));
+  if (device.multiprocessors != 0) add("multiprocessors", std::to_string(device.multiprocessors));
+  add("matrix units", describe_matrix_units(device));
   if (device.memory_bytes != 0) add("memory", fmt::format("{} MiB", device.memory_bytes / kMebibyte));
   return fmt::format("{} ({})\n{}", device.name, device.kind == DeviceKind::Gpu ? "GPU" : "software, on the CPU",
                      format_table(rows));
