@@ -26,7 +26,7 @@ class Typing {
                is_plain(module_, result_.element) && (takes(0) || (takes(1) && type(0) == result_.element));
       case Op::Element:
         return takes(2) && is_pointer(0) && result_.kind == TypeKind::Pointer && result_.space == operand(0).space &&
-               indexes(module_[operand(0).element], module_[result_.element]);
+               (value_.native ? widens() : indexes(module_[operand(0).element], module_[result_.element]));
       case Op::Load:
         return takes(1) && is_pointer(0) && operand(0).element == value_.type && is_plain(module_, value_.type);
       case Op::Store:
@@ -88,6 +88,13 @@ class Typing {
   bool places_run(const Type& run) const {
     return is_shared_element(module_, value_.operands[0]) && run.kind == TypeKind::Array && run.count > 0 &&
            run.element == operand(0).element;
+  }
+
+  /// A wide element, which lower_runs makes: a vector or a word that starts at an array's element.
+  bool widens() const {
+    const Type& whole = module_[operand(0).element];
+    return whole.kind == TypeKind::Array && indexes(whole, module_[whole.element]) &&
+           module_[result_.element].is_scalar_or_vector();
   }
 
   bool constructs() const {

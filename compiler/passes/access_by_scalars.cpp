@@ -9,6 +9,7 @@
 #include "spate/compiler/base/fail.hpp"
 #include "spate/compiler/ir/walk.hpp"
 #include "spate/compiler/passes/globals.hpp"
+#include "spate/compiler/passes/lower_runs.hpp"
 #include "spate/compiler/passes/words.hpp"
 
 namespace spate::passes {
@@ -89,7 +90,7 @@ class Access {
     const ir::Value& element = module_[pointer];
     if (element.op != Op::Element) return declared;
     const TypeId whole = locate(element.operands[0], declared);
-    const TypeId part = module_[element.type].element;
+    const TypeId part = is_wide_element(element) ? module_[whole].element : module_[element.type].element;
     const ValueId index = element.operands[1];
     const auto stride = static_cast<uint32_t>(module_.types.stride_of(part));
     if (const auto constant = module_.constant_bits(index)) {

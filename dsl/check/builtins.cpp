@@ -9,6 +9,7 @@
 
 #include "spate/dsl/check/construct.hpp"
 #include "spate/dsl/check/operations.hpp"
+#include "spate/dsl/check/runs.hpp"
 #include "spate/dsl/check/values.hpp"
 #include "spate/dsl/syntax/limits.hpp"
 
@@ -216,6 +217,10 @@ constexpr auto kSpecials = std::to_array<Special>({
     {"asint", 1, 1, bits_as<Scalar::I32>},
     {"asfloat", 1, 1, bits_as<Scalar::F32>},
     {"bitcast", 2, 2, bitcast},
+    {"load_run", 2, 2,
+     [](const Call& call) { return load_run(call.context, call.span, call.arguments[0], call.arguments[1]); }},
+    {"store_run", 2, 2,
+     [](const Call& call) { return store_run(call.context, call.span, call.arguments[0], call.arguments[1]); }},
     {"type_of", 1, 1, type_of},
     {"len", 1, 1, length},
     {"invocation_count", 0, 0, invocation_count},
@@ -313,6 +318,7 @@ std::vector<std::string> builtin_names() {
 }
 
 bool takes_place(const Builtin& builtin, size_t position) {
+  if (builtin.name == "load_run" || builtin.name == "store_run") return position == 0;
   const auto* op = std::get_if<Op>(&table().find(builtin.name)->second);
   if (op == nullptr) return builtin.name == "len" || builtin.name == "type_of" || builtin.name.starts_with("coopmat");
   return position == 0 && ir::info(*op).signature.starts_with('P');

@@ -7,6 +7,7 @@
 #include "spate/compiler/passes/emulate_subgroups.hpp"
 #include "spate/compiler/passes/flatten_workgroup.hpp"
 #include "spate/compiler/passes/globals.hpp"
+#include "spate/compiler/passes/lower_runs.hpp"
 #include "spate/compiler/passes/pack_narrow_uniforms.hpp"
 #include "spate/compiler/passes/read_dynamic_uniforms.hpp"
 #include "spate/compiler/passes/share_bindings.hpp"
@@ -100,6 +101,20 @@ bool has_narrow_integers(const Module& module) {
 bool emulates_subgroups(const Module& module, const EmitOptions& options) {
   const uint32_t needed = options.device_subgroup_size == 0 ? 0 : needed_subgroup_size(module);
   return needed != 0 && needed != options.device_subgroup_size;
+}
+
+void legalize_runs(Module& module, Target target, const EmitOptions& options) {
+  const bool bound = binds_buffers(target, options);
+  passes::RunOptions runs{.casts_buffers = !bound,
+                          .casts_workgroup_memory = target == Target::Cuda,
+                          .stores_components = target != Target::Wgsl,
+                          .narrow_buffers = options.narrow_buffers};
+  runs.narrow_buffers.append_range(options.unaligned_buffers);
+  if (bound) {
+    // Views that share a binding are cheapest when they keep one type.
+    for (const std::vector<uint32_t>& set : options.shared_bindings) runs.narrow_buffers.append_range(set);
+  }
+  passes::lower_runs(module, runs);
 }
 
 void legalize_interface(Module& module, Target target, const EmitOptions& options) {

@@ -29,6 +29,9 @@ inline bool binds_buffers(Target target, const EmitOptions& options) {
 /// Whether the kernel needs subgroups of another size than the device's.
 bool emulates_subgroups(const ir::Module& module, const EmitOptions& options);
 
+/// Turns runs into the widest accesses that the target and the options allow. It comes before lower_bf16.
+void legalize_runs(ir::Module& module, Target target, const EmitOptions& options);
+
 /// Runs the passes that make hidden parameters and reshape memory, as the options and the target ask: dynamic uniforms,
 /// split grids, unaligned views, and, where buffers are bound, shared bindings and element offsets. It comes after
 /// lower_bf16. Only CUDA keeps float atomics. WGSL is left no u8 or u16, and atomics only on a scalar or on an element

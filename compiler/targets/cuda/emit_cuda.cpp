@@ -41,6 +41,7 @@ Program emit_cuda(Module module, const EmitOptions& options) {
                {
                    {"fold_subgroup_size", fold_subgroup_size, !emulated},
                    {"simplify", passes::simplify},
+                   {"lower_runs", [&](Module& m) { legalize_runs(m, Target::Cuda, options); }},
                    {"lower_bf16", passes::lower_bf16},
                    {"legalize_interface", [&](Module& m) { legalize_interface(m, Target::Cuda, options); }},
                    {"expand_builtins", [](Module& m) { passes::expand_builtins(m, kLacking); }},

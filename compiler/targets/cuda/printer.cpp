@@ -8,6 +8,7 @@
 
 #include "spate/compiler/base/fail.hpp"
 #include "spate/compiler/ir/walk.hpp"
+#include "spate/compiler/passes/lower_runs.hpp"
 #include "spate/compiler/targets/cuda/active_lanes.hpp"
 #include "spate/compiler/targets/cuda/reserved.hpp"
 
@@ -228,9 +229,15 @@ Operation Printer::operation_of(const ir::Value& value, std::span<const ValueId>
   return operation;
 }
 
+Expression Printer::memory_at(ValueId pointer, std::string_view qualifier) {
+  if (!passes::is_wide_element(module_[pointer])) return expression(pointer);
+  const std::string type = type_name(module_.type_of(pointer).element);
+  return text::call(fmt::format("reinterpret_cast<{}{}&>", qualifier, type), {expression(pointer)});
+}
+
 /// A vec3 in an array is of a padded type, which `?:` and `bit_cast` don't take for the vector.
 Expression Printer::load(const ir::Value& value) {
-  const Expression place = expression(value.operands[0]);
+  const Expression place = memory_at(value.operands[0], "const ");
   const ir::Type& type = module_[value.type];
   const bool is_padded =
       type.kind == TypeKind::Vector && type.count == 3 && module_[value.operands[0]].op == Op::Element;
@@ -240,7 +247,7 @@ Expression Printer::load(const ir::Value& value) {
 Expression Printer::operation(const ir::Value& value) {
   switch (value.op) {
     case Op::Load: return load(value);
-    case Op::Store: return {expression(value.operands[0]).text + " = " + expression(value.operands[1]).text};
+    case Op::Store: return {memory_at(value.operands[0], "").text + " = " + expression(value.operands[1]).text};
     case Op::Construct: return construct(value);
     case Op::Barrier: return {"__syncthreads()"};
     default: break;

@@ -32,6 +32,7 @@ class Printer final : public text::Printer {
 
   Operation operation_of(const ir::Value& value, std::span<const ir::ValueId> operands) const;
   Expression construct(const ir::Value& value);
+  Expression memory_at(ir::ValueId pointer, std::string_view qualifier);
   Expression load(const ir::Value& value);
 
   Expression constant(const ir::Value& value) override;

@@ -45,6 +45,7 @@ Program emit_spirv(Module module, const EmitOptions& options) {
       legalize(std::move(module), options,
                {
                    {"simplify", passes::simplify},
+                   {"lower_runs", [&](Module& m) { legalize_runs(m, Target::Spirv, options); }},
                    {"lower_bf16", passes::lower_bf16},
                    {"legalize_interface", [&](Module& m) { legalize_interface(m, Target::Spirv, options); }},
                    {"expand_builtins", [](Module& m) { passes::expand_builtins(m, std::array{ir::Op::Erf}); }},

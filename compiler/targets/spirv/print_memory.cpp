@@ -1,5 +1,6 @@
 #include "spate/compiler/base/fail.hpp"
 #include "spate/compiler/ir/walk.hpp"
+#include "spate/compiler/passes/lower_runs.hpp"
 #include "spate/compiler/targets/spirv/printer.hpp"
 
 namespace spate::targets::spirv {
@@ -69,7 +70,10 @@ Id Printer::element(ir::ValueId id) {
     chain.push_back(types_.u32(0U));
   }
   chain.push_back(use(module_[id].operands[1]));
-  return emit(spv::Op::OpAccessChain, types_.pointer(storage_of(id), type_behind(id)), {}, chain);
+  const Id type = types_.pointer(storage_of(id), type_behind(id));
+  if (!passes::is_wide_element(module_[id])) return emit(spv::Op::OpAccessChain, type, {}, chain);
+  const Id first = types_.pointer(storage_of(id), types_.of(module_[module_.type_of(whole).element].element));
+  return emit(spv::Op::OpBitcast, type, {emit(spv::Op::OpAccessChain, first, {}, chain)});
 }
 
 Id Printer::load(const ir::Value& value) {

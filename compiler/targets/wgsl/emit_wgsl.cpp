@@ -60,6 +60,7 @@ Program emit_wgsl(Module module, const EmitOptions& options) {
       legalize(std::move(module), options,
                {
                    {"simplify", passes::simplify},
+                   {"lower_runs", [&](Module& m) { legalize_runs(m, Target::Wgsl, options); }},
                    {"lower_bf16", passes::lower_bf16},
                    {"legalize_interface", [&](Module& m) { legalize_interface(m, Target::Wgsl, options); }},
                    {"expand_builtins", [](Module& m) { passes::expand_builtins(m, std::array{ir::Op::Erf}); }},
