@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "spate/compiler/passes/tiles/lower_tiles.hpp"
 #include "spate/compiler/targets/emit.hpp"
 
 namespace spate::targets {
@@ -24,6 +25,10 @@ ir::ValidModule legalize(ir::Module module, const EmitOptions& options, std::ini
 /// Whether buffers come as storage bindings with element offsets, and not as addresses.
 inline bool binds_buffers(Target target, const EmitOptions& options) {
   return target == Target::Wgsl || (target == Target::Spirv && options.descriptor_bindings);
+}
+
+inline passes::TileOptions tile_options(const EmitOptions& options) {
+  return {.workgroup_bytes = options.workgroup_bytes, .narrow_buffers = options.narrow_buffers};
 }
 
 /// Whether the kernel needs subgroups of another size than the device's.

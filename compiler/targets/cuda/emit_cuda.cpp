@@ -36,10 +36,12 @@ void prepare_lane_masks(Module& module) {
 Program emit_cuda(Module module, const EmitOptions& options) {
   const bool emulated = emulates_subgroups(module, options);
   const uint32_t subgroup_size = emulated ? 0 : needed_subgroup_size(module);
+  const bool tiled = passes::uses_tiles(module);
   const ir::ValidModule legal =
       legalize(std::move(module), options,
                {
                    {"fold_subgroup_size", fold_subgroup_size, !emulated},
+                   {"lower_tiles", [&](Module& m) { passes::lower_tiles(m, tile_options(options)); }, tiled},
                    {"simplify", passes::simplify},
                    {"lower_runs", [&](Module& m) { legalize_runs(m, Target::Cuda, options); }},
                    {"lower_bf16", passes::lower_bf16},

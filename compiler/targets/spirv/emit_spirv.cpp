@@ -41,9 +41,11 @@ void check(const Module& module) {
 
 Program emit_spirv(Module module, const EmitOptions& options) {
   check(module);
+  const bool tiled = passes::uses_tiles(module);
   const ir::ValidModule legal =
       legalize(std::move(module), options,
                {
+                   {"lower_tiles", [&](Module& m) { passes::lower_tiles(m, tile_options(options)); }, tiled},
                    {"simplify", passes::simplify},
                    {"lower_runs", [&](Module& m) { legalize_runs(m, Target::Spirv, options); }},
                    {"lower_bf16", passes::lower_bf16},

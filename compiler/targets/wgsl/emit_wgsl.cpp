@@ -56,9 +56,11 @@ void join_split_uniforms(std::vector<Field>& fields) {
 
 Program emit_wgsl(Module module, const EmitOptions& options) {
   wgsl::PrintOptions printing{.browser = options.browser};
+  const bool tiled = passes::uses_tiles(module);
   const ir::ValidModule legal =
       legalize(std::move(module), options,
                {
+                   {"lower_tiles", [&](Module& m) { passes::lower_tiles(m, tile_options(options)); }, tiled},
                    {"simplify", passes::simplify},
                    {"lower_runs", [&](Module& m) { legalize_runs(m, Target::Wgsl, options); }},
                    {"lower_bf16", passes::lower_bf16},

@@ -4,6 +4,7 @@
 #include "spate/compiler/ir/serialize.hpp"
 #include "spate/compiler/passes/lower_runs.hpp"
 #include "spate/compiler/passes/share_transcendentals.hpp"
+#include "spate/compiler/passes/tiles/lower_tiles.hpp"
 #include "spate/compiler/targets/common/requirements.hpp"
 #include "spate/runtime/backends/cpu/interpreter.hpp"
 #include "spate/runtime/backends/cpu/memory.hpp"
@@ -16,6 +17,7 @@ ir::Module module_of(const CompiledKernel& kernel) {
   if (kernel.ir.empty()) fail("its package has no IR to interpret");
   ir::Module module = *ir::deserialize(kernel.ir);
   if (module.workgroup_size != kernel.info.workgroup_size) fail("its IR and its package disagree about the workgroup");
+  passes::lower_tiles(module);
   passes::check_and_split_runs(module);
   passes::share_transcendentals(module);
   return module;

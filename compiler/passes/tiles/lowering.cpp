@@ -1,0 +1,211 @@
+#include "spate/compiler/passes/tiles/lowering.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "spate/compiler/base/fail.hpp"
+#include "spate/compiler/ir/walk.hpp"
+#include "spate/compiler/passes/globals.hpp"
+
+namespace spate::passes {
+namespace tiles {
+
+using ir::Op;
+using ir::ValueId;
+
+Lowering::Lowering(ir::Module& module, TileOptions options)
+    : module_(module), options_(std::move(options)), uses_(module), builder_(module), code_(builder_, functions_) {
+  uint64_t own_words = 0;
+  for (const ir::GlobalId id : used_globals(module, ir::Space::Workgroup)) {
+    own_words += (module.types.size_of(module[id].type) + 15) / 16 * 4;
+  }
+  budget_words_ = options_.workgroup_bytes / 16 * 4;
+  budget_words_ -= static_cast<uint32_t>(std::min<uint64_t>(budget_words_, own_words));
+  memory_ = module[builder_.add_global(
+                       {.name = "tile_memory", .space = ir::Space::Workgroup, .type = code_.array_of(Scalar::U32, 1)})]
+                .pointer;
+  ir::walk(module, module[module.entry].body, [&](ValueId id) {
+    const ir::Type& type = module.type_of(id);
+    if (type.kind != ir::TypeKind::Tile || uses_.only_feeds_products(id)) return;
+    widest_[type.count] = std::max(widest_[type.count], type.columns);
+  });
+}
+
+void Lowering::run() {
+  lower_block(module_[module_.entry].body);
+  retype(module_, module_[memory_].global(), code_.array_of(Scalar::U32, std::max((used_words_ + 3) / 4 * 4, 4U)));
+}
+
+uint32_t Lowering::scratch(uint32_t words) {
+  used_words_ = std::max(used_words_, reserved_words_ + words);
+  return reserved_words_;
+}
+
+uint32_t Lowering::free_words() const { return budget_words_ - std::min(budget_words_, reserved_words_); }
+
+Layout Lowering::layout_of(const ir::Type& tile) const {
+  const auto widest = widest_.find(tile.count);
+  return blocked_layout(tile.count, tile.columns, widest == widest_.end() ? tile.count : widest->second,
+                        code_.invocations());
+}
+
+ir::TypeId Lowering::storage_of(const ir::Type& tile) { return code_.array_of(tile.scalar, layout_of(tile).slots()); }
+
+void Lowering::lower_block(ir::BlockId block) {
+  builder_.within(block, [&] {
+    for (const ValueId id : std::exchange(module_[block].values, {})) {
+      builder_.span = module_[id].span;
+      lower(id);
+    }
+  });
+}
+
+void Lowering::lower(ValueId id) {
+  const ir::Value& value = module_[id];
+  if (!touches_tiles(module_, id)) {
+    module_[builder_.block].values.push_back(id);
+    for (const ir::BlockId inner : value.blocks) {
+      if (inner) lower_block(inner);
+    }
+    return;
+  }
+  switch (value.op) {
+    case Op::Variable:
+    case Op::Construct: {
+      const ir::Type& type = module_[value.op == Op::Variable ? module_[value.type].element : value.type];
+      const ValueId initial = value.operands.empty() ? ValueId{} : builder_.load(held(value.operands[0]));
+      held_[id] = builder_.variable(value.name, storage_of(type), initial);
+      break;
+    }
+    case Op::Load:
+      if (uses_.stays_in_place(id)) {
+        held_[id] = held(value.operands[0]);
+      } else {
+        copy(held(value.operands[0]), hold(id));
+      }
+      break;
+    case Op::Store: copy(held(value.operands[1]), held(value.operands[0])); break;
+    default: lower_operation(id);
+  }
+}
+
+void Lowering::lower_operation(ValueId id) {
+  const ir::Value& value = module_[id];
+  switch (value.op) {
+    case Op::TileLoad:
+      if (!uses_.only_feeds_products(id) || !uses_.stays_in_place(id)) load(id);
+      break;
+    case Op::TileStore: store(value); break;
+    case Op::TileTranspose:
+      if (!uses_.only_feeds_products(id)) transpose(id);
+      break;
+    case Op::TileConvert:
+    case Op::TileMap: map(id); break;
+    case Op::TileReduce: reduce(id); break;
+    case Op::TileMulAdd: {
+      const ValueId sum = hold(id);
+      copy(held(value.operands[2]), sum);
+      multiply(id, sum);
+      break;
+    }
+    default: bug("{} can't take or give a tile", info(value.op).name);
+  }
+}
+
+ValueId Lowering::hold(ValueId tile) {
+  const ir::Value& value = module_[tile];
+  const ValueId variable = uses_.destination(tile);
+  // These read other slots than the one that they write.
+  const auto is_overwritten = [&](ValueId source) { return is_held(source) && held(source) == held(variable); };
+  const bool in_place = variable && value.op != Op::TileTranspose &&
+                        !(value.op == Op::TileMulAdd &&
+                          (is_overwritten(uses_.operand(tile, 0).tile) || is_overwritten(uses_.operand(tile, 1).tile)));
+  return held_[tile] =
+             in_place ? held(variable)
+                      : builder_.variable(value.name.empty() ? "tile" : value.name, storage_of(module_[value.type]));
+}
+
+void Lowering::copy(ValueId from, ValueId to) {
+  if (from != to) builder_.store(to, builder_.load(from));
+}
+
+View Lowering::view_of(const ir::Value& access) {
+  const ir::Global& buffer = module_[module_[access.operand(ir::TileOperand::Buffer)].global()];
+  return {code_, access, is_among(buffer, options_.narrow_buffers)};
+}
+
+void Lowering::for_each_slot(const Layout& layout, uint32_t run, const std::function<void(const Slot&)>& visit) {
+  code_.unrolled("r", layout.rows.slots(), [&](const Expr& row) {
+    code_.unrolled("c", layout.columns.slots() / run, [&](const Expr& turn) {
+      const Expr column = code_.now(turn * run);
+      visit({.index = code_.now(row * layout.columns.slots() + column), .row = row, .column = column});
+    });
+  });
+}
+
+void Lowering::for_each_run(const Layout& layout, uint32_t run,
+                            const std::function<void(const Expr&, const Expr&, const Expr&)>& visit) {
+  for_each_slot(layout, run, [&](const Slot& slot) {
+    const Expr row = layout.rows.position(code_, slot.row);
+    const Expr column = layout.columns.position(code_, slot.column);
+    code_.when(layout.rows.holds(code_, row) && layout.columns.holds(code_, column),
+               [&] { visit(slot.index, row, column); });
+  });
+}
+
+void Lowering::load(ValueId id) {
+  const Layout layout = layout_of(module_.type_of(id));
+  const View view = view_of(module_[id]);
+  const ValueId result = hold(id);
+  const uint32_t run = view.longest_run(layout.columns.run);
+  for_each_slot(layout, run, [&](const Slot& slot) {
+    const Expr row = layout.rows.safe_position(code_, slot.row);
+    const std::vector<Expr> values = view.read(row, layout.columns.safe_position(code_, slot.column), run);
+    for (uint32_t i = 0; i < run; ++i) code_.set(result, slot.index + i, values[i]);
+  });
+}
+
+void Lowering::store(const ir::Value& access) {
+  const ValueId tile = access.operand(ir::TileOperand::Tile);
+  const Layout layout = layout_of(module_.type_of(tile));
+  const View view = view_of(access);
+  const uint32_t run = view.longest_run(layout.columns.run);
+  for_each_run(layout, run, [&](const Expr& index, const Expr& row, const Expr& column) {
+    std::vector<Expr> values;
+    values.reserve(run);
+    for (uint32_t i = 0; i < run; ++i) values.push_back(code_.get(held(tile), index + i));
+    view.write(row, column, values);
+  });
+}
+
+void Lowering::map(ValueId id) {
+  const ir::Value& value = module_[id];
+  const ir::Type& type = module_[value.type];
+  const Layout layout = layout_of(type);
+  const ValueId result = hold(id);
+  for_each_slot(layout, 1, [&](const Slot& slot) {
+    if (value.op == Op::TileConvert) {
+      code_.set(result, slot.index, to(type.scalar, code_.get(held(value.operands[0]), slot.index)));
+      return;
+    }
+    std::vector<ValueId> arguments{code_.build(layout.rows.safe_position(code_, slot.row)),
+                                   code_.build(layout.columns.safe_position(code_, slot.column))};
+    for (const ValueId operand : value.operands) {
+      const ir::Type& given = module_.type_of(operand);
+      const Expr& index = given.columns == type.columns ? slot.index : slot.row;
+      arguments.push_back(given.kind == ir::TypeKind::Tile ? code_.build(code_.get(held(operand), index)) : operand);
+    }
+    code_.set(result, slot.index, builder_.call(value.callee(), std::move(arguments)));
+  });
+}
+
+}  // namespace tiles
+
+void lower_tiles(ir::Module& module, const TileOptions& options) {
+  if (!uses_tiles(module)) return;
+  inline_tile_functions(module);
+  tiles::Lowering(module, options).run();
+}
+
+}  // namespace spate::passes
