@@ -58,8 +58,7 @@ class Typing {
 
   bool places_matrix(const Type& matrix) const {
     if (!is_matrix(matrix) || !is_shared_element(module_, value_.operands[0])) return false;
-    const Type& element = module_[operand(0).element];
-    return element.is_scalar_or_vector() && element.scalar != Scalar::Bool && element.count != 3 &&
+    return can_hold_matrix(module_[operand(0).element], matrix, value_.immediate != 0) &&
            is_scalar(operand(1), Scalar::U32) && value_.immediate <= 1;
   }
 
@@ -139,6 +138,12 @@ bool is_shared_element(const Module& module, ValueId pointer) {
   const Type& whole = module.type_of(module[pointer].operands[0]);
   return (whole.space == Space::Buffer || whole.space == Space::Workgroup) &&
          module[whole.element].kind == TypeKind::Array;
+}
+
+bool can_hold_matrix(const Type& element, const Type& matrix, bool column_major) {
+  const uint32_t line_bytes = (column_major ? matrix.count : matrix.columns) * bytes_of(matrix.scalar);
+  return element.is_scalar_or_vector() && (set_of(element.scalar) & kLane) != 0 && element.count != 3 &&
+         line_bytes % bytes_of(element.scalar) == 0;
 }
 
 std::string_view forbidden_in_map(const Module& module, const Value& value) {

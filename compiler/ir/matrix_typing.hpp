@@ -25,6 +25,9 @@ bool fits_matrices_or_tiles(const Module& module, const Value& value);
 /// Whether the pointer is to an element of an array in a buffer or in workgroup memory.
 bool is_shared_element(const Module& module, ValueId pointer);
 
+/// Whether the matrix can be loaded from an array of such elements, and stored there.
+bool can_hold_matrix(const Type& element, const Type& matrix, bool column_major);
+
 /// What an instruction does that the function of a tile's map may not, as a verb phrase; empty when nothing.
 std::string_view forbidden_in_map(const Module& module, const Value& value);
 

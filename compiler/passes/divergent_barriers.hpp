@@ -9,4 +9,8 @@ namespace spate::passes {
 /// them and at each call on the way from there.
 void warn_of_divergent_barriers(const ir::Module& module, Diagnostics& diagnostics);
 
+/// The same as errors, for tiles: all invocations must reach each use of one, with equal operands. False if it found
+/// any.
+bool check_uniform_tiles(const ir::Module& module, Diagnostics& diagnostics);
+
 }  // namespace spate::passes

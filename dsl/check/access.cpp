@@ -184,7 +184,8 @@ Item element_of(Context& context, const Span& span, const Operand& whole, const 
   const ir::TypeId id = type_within(context, from.item);
   const ir::TypeKind kind = id ? context.module[id].kind : ir::TypeKind::Void;
   if (kind != ir::TypeKind::Array && kind != ir::TypeKind::Vector) {
-    context.fault(whole.span, fmt::format("{} can't be indexed", context.describe(from.item)));
+    context.fault(whole.span, fmt::format("{} can't be indexed", context.describe(from.item)),
+                  kind == ir::TypeKind::Tile ? "no one invocation holds it; reach its elements with `tile_map`" : "");
   }
   const uint32_t length = context.module[id].count;
   check_bounds(context, whole, index, length > 0 ? std::optional<size_t>(length) : std::nullopt);

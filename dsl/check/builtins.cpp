@@ -7,9 +7,11 @@
 
 #include <fmt/format.h>
 
+#include "spate/compiler/ir/matrix_typing.hpp"
 #include "spate/dsl/check/construct.hpp"
 #include "spate/dsl/check/operations.hpp"
 #include "spate/dsl/check/runs.hpp"
+#include "spate/dsl/check/special.hpp"
 #include "spate/dsl/check/values.hpp"
 #include "spate/dsl/syntax/limits.hpp"
 
@@ -19,15 +21,17 @@ namespace {
 using ir::Op;
 using ir::Shape;
 
-struct Call {
-  Context& context;
-  Span span;
-  std::string_view name;
-  std::vector<Operand> arguments;
-};
+ir::TypeId stored_type(const Call& call) {
+  const ir::TypeId type = expect_type(call.context, call.arguments[0]);
+  if (!ir::holds_matrix_or_tile(call.context.module, type)) return type;
+  call.context.fault(
+      call.arguments[0].span,
+      fmt::format("`{}` can't hold {}, which has no layout in memory", call.name, call.context.name_of(type)),
+      "declare memory of its elements, and move it with `tile_load` or `coopmat_load`");
+}
 
 ir::TypeId parameter_type(const Call& call) {
-  const ir::TypeId type = expect_type(call.context, call.arguments[0]);
+  const ir::TypeId type = stored_type(call);
   if (!call.context.module.types.holds_scalar(type, Scalar::Bool)) return type;
   call.context.fault(call.arguments[0].span,
                      fmt::format("`{}` can't hold bools, which have no layout in memory", call.name),
@@ -47,12 +51,9 @@ Item uniform(const Call& call) {
 }
 
 Item workgroup(const Call& call) {
+  stored_type(call);
   const ir::TypeId type = array_type(call.context, call.arguments[0], call.arguments[1], limits::kWorkgroupArrayBytes);
   return Resource{ir::Space::Workgroup, type, true};
-}
-
-Item refuse_matrices(const Call& call) {
-  call.context.fault(call.span, fmt::format("`{}` needs matrix units, which are not supported", call.name));
 }
 
 /// Calls written as such never get here: the evaluator takes their arguments unevaluated.
@@ -191,14 +192,6 @@ Item print(const Call& call) {
   return emit_text(call, Op::Print, std::string(text), values);
 }
 
-/// A function whose rules no signature in the IR's table can say.
-struct Special {
-  std::string_view name;
-  size_t least;
-  size_t most;
-  Item (*run)(const Call&);
-};
-
 constexpr size_t kMostShown = 32;
 constexpr size_t kAnyNumber = SIZE_MAX;
 constexpr auto kSpecials = std::to_array<Special>({
@@ -228,13 +221,7 @@ constexpr auto kSpecials = std::to_array<Special>({
     {"static_assert", 1, kMostShown + 2, assert_now},
     {"assert", 1, 2, assert_when_run},
     {"print", 1, kMostShown + 1, print},
-    {"shader.coopmat", 4, 4, [](const Call&) -> Item { return Matrix{}; }},
-    {"coopmat_fill", 0, kAnyNumber, refuse_matrices},
-    {"coopmat_load", 0, kAnyNumber, refuse_matrices},
-    {"coopmat_store", 0, kAnyNumber, refuse_matrices},
-    {"coopmat_mul_add", 0, kAnyNumber, refuse_matrices},
-    {"coopmat_scale", 0, kAnyNumber, refuse_matrices},
-    {"coopmat_convert", 0, kAnyNumber, refuse_matrices},
+    {"tile_map", 0, kAnyNumber, refuse_call},
 });
 
 /// With no scalar, it is the kernel's dtype.
@@ -276,13 +263,15 @@ const Table& table() {
       if (about.is(ir::kBuiltin)) made[std::string(about.name)] = about.op;
     }
     made["modf"] = Op::Remainder;
-    for (const Special& special : kSpecials) made[std::string(special.name)] = &special;
+    for (const auto family : {std::span<const Special>(kSpecials), matrix_builtins(), tile_builtins()}) {
+      for (const Special& special : family) made[std::string(special.name)] = &special;
+    }
     made["PI"] = Item(Real::from(std::numbers::pi));
     made["shader"] = Item(Namespace{.path = "shader"});
     made["shader.row_major"] = Item(Integer{0});
     made["shader.column_major"] = Item(Integer{1});
     for (const std::string_view name : {"matrix_a", "matrix_b", "matrix_accumulator", "i8", "u8"}) {
-      made[fmt::format("shader.{}", name)] = Item(Matrix{});
+      made[fmt::format("shader.{}", name)] = Item(MatrixWord{name});
     }
     return made;
   }();
@@ -319,8 +308,9 @@ std::vector<std::string> builtin_names() {
 
 bool takes_place(const Builtin& builtin, size_t position) {
   if (builtin.name == "load_run" || builtin.name == "store_run") return position == 0;
+  if (builtin.name == "coopmat_load" || builtin.name == "coopmat_store") return position == 1;
   const auto* op = std::get_if<Op>(&table().find(builtin.name)->second);
-  if (op == nullptr) return builtin.name == "len" || builtin.name == "type_of" || builtin.name.starts_with("coopmat");
+  if (op == nullptr) return builtin.name == "len" || builtin.name == "type_of";
   return position == 0 && ir::info(*op).signature.starts_with('P');
 }
 

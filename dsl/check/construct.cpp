@@ -7,6 +7,7 @@
 
 #include "spate/dsl/check/access.hpp"
 #include "spate/dsl/check/operations.hpp"
+#include "spate/dsl/check/tiles.hpp"
 #include "spate/dsl/check/values.hpp"
 #include "spate/dsl/syntax/limits.hpp"
 
@@ -24,6 +25,13 @@ ir::TypeId within_limits(Context& context, const Span& span, ir::TypeId type, ui
                   fmt::format("{} takes {} bytes; the limit is {}", types.name(type), types.size_of(type), most_bytes));
   }
   return type;
+}
+
+ir::TypeId part_type(Context& context, const Operand& operand) {
+  const ir::TypeId type = expect_type(context, operand);
+  if (context.module[type].kind != ir::TypeKind::Tile) return type;
+  context.fault(operand.span, "a tile can't be part of an array or a struct",
+                "keep each tile in a variable of its own");
 }
 
 void refuse_repeats(Context& context, std::span<const NamedOperand> members) {
@@ -58,7 +66,7 @@ Item construct_vector(Context& context, const Span& span, ir::TypeId type, std::
 }  // namespace
 
 ir::TypeId array_type(Context& context, const Operand& element, const Operand& length, uint64_t most_bytes) {
-  const ir::TypeId type = expect_type(context, element);
+  const ir::TypeId type = part_type(context, element);
   const uint32_t count = expect_count(context, length, "an array's length", 1, UINT32_MAX);
   return within_limits(context, length.span, context.module.types.array(type, count), most_bytes);
 }
@@ -68,7 +76,7 @@ ir::TypeId struct_type(Context& context, const syntax::Word& name, std::span<con
   refuse_repeats(context, members);
   std::vector<ir::Member> typed;
   for (const NamedOperand& member : members) {
-    typed.push_back({std::string(member.name.text), expect_type(context, member.operand)});
+    typed.push_back({std::string(member.name.text), part_type(context, member.operand)});
   }
   const ir::TypeId type = context.module.types.structure(std::string(name.text), std::move(typed));
   return within_limits(context, name.span, type, limits::kTypeBytes);
@@ -99,7 +107,13 @@ Item assemble(Context& context, const Span& span, ir::TypeId type, std::span<con
 Item construct(Context& context, const Span& span, ir::TypeId type, std::span<const Operand> arguments) {
   const ir::Type& made = context.module[type];
   if (arguments.empty()) return zero_of(context, type);
+  if (made.kind == ir::TypeKind::Scalar && arguments.size() == 1 && is_tile(context, arguments[0].item))
+    return convert_tile(context, span, arguments[0], made.scalar);
   if (made.is_scalar_or_vector()) return construct_vector(context, span, type, arguments);
+  if (made.is_matrix_or_tile()) {
+    context.fault(span, context.name_of(type) + " isn't made from parts",
+                  fmt::format("use `{0}_fill` or `{0}_load`", made.kind == ir::TypeKind::Tile ? "tile" : "coopmat"));
+  }
 
   const bool is_struct = made.kind == ir::TypeKind::Struct;
   const size_t count = is_struct ? made.members.size() : made.count;

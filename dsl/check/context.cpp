@@ -138,7 +138,9 @@ std::string Context::describe(const Item& item) {
   if (item.is<Function>() || item.is<Builtin>()) return "a function";
   if (item.is<Namespace>()) return "a module";
   if (item.is<Grid>()) return "a grid";
-  return item.is<Matrix>() ? "a name for matrix units" : "no value";
+  if (const auto* word = item.as<MatrixWord>())
+    return fmt::format("`shader.{}`, which only `shader.coopmat` takes", word->name);
+  return "no value";
 }
 
 std::string Context::show(const Item& item) {

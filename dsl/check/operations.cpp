@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "spate/dsl/check/access.hpp"
+#include "spate/dsl/check/tiles.hpp"
 #include "spate/dsl/check/values.hpp"
 
 namespace spate::dsl {
@@ -210,6 +211,8 @@ class Operation {
 }  // namespace
 
 Item operate(Context& context, const Span& span, Op op, std::string_view name, std::vector<Operand> operands) {
+  if (std::ranges::any_of(operands, [&](const Operand& operand) { return is_tile(context, operand.item); }))
+    return lift(context, span, op, name, std::move(operands));
   return Operation(context, span, op, name, std::move(operands)).run();
 }
 

@@ -22,7 +22,13 @@ std::string value_help(Context& context, const Item& item) {
 /// How a value of one type is made into another.
 std::string conversion_help(Context& context, const Operand& operand, const ir::Type& wanted, ir::TypeId type) {
   const Shape found = operand.item.is_abstract() ? Shape{Scalar::I32, 1} : shape_of(context, operand.item);
+  if (const ir::TypeId id = context.type_of(operand.item); id && wanted.kind == ir::TypeKind::Tile) {
+    const ir::Type& given = context.module[id];
+    if (given.kind == ir::TypeKind::Tile && given.count == wanted.count && given.columns == wanted.columns)
+      return fmt::format("convert it: `tile_convert({}, ...)`", name_of(wanted.scalar));
+  }
   if (found.count == 0) return value_help(context, operand.item);
+  if (wanted.kind == ir::TypeKind::Tile) return "`tile_fill(Type, x)` makes a tile of a scalar";
   if (!wanted.is_scalar_or_vector()) return "";
   const std::string_view text = syntax::text_of(operand.span);
   const std::string_view shown = text.size() <= 30 ? text : "...";
@@ -264,7 +270,6 @@ Item apply(Context& context, const Span& span, Op op, std::span<const Operand> o
 
 ir::TypeId expect_type(Context& context, const Operand& operand) {
   if (const auto* type = operand.item.as<ir::TypeId>()) return *type;
-  if (operand.item.is<Matrix>()) context.fault(operand.span, "matrix units are not supported");
   context.fault(operand.span, "expected a type, found " + context.describe(operand.item));
 }
 

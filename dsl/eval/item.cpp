@@ -19,6 +19,7 @@ class Identity {
   void operator()(const Object* object) { add(object); }
   void operator()(const Function& code) { add(code.source, code.scope.locals, code.scope.self); }
   void operator()(const Builtin& builtin) { add_text(builtin.name); }
+  void operator()(const MatrixWord& word) { add_text(word.name); }
   void operator()(const Grid& grid) { add(grid.call); }
   void operator()(const Resource& resource) {
     add(resource.space, resource.type, resource.writable);

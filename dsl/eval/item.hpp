@@ -75,13 +75,15 @@ struct Grid {
   Scope scope;
 };
 
-/// Any of the names of matrix units, which a kernel may declare but not use.
-struct Matrix {};
+/// A name under `shader` that only `shader.coopmat` takes: a matrix's use, `i8` or `u8`.
+struct MatrixWord {
+  std::string_view name;
+};
 
 /// What an expression stands for. All but Runtime and Place are known at compile time.
 struct Item {
   using Variant = std::variant<Nothing, Integer, Real, ir::Literal, Runtime, Place, Aggregate, ir::TypeId, Text, List,
-                               const Object*, Function, Resource, Builtin, Namespace, Grid, Matrix>;
+                               const Object*, Function, Resource, Builtin, Namespace, Grid, MatrixWord>;
   Variant value;
 
   Item() = default;

@@ -54,6 +54,7 @@ Item Evaluator::visit(const syntax::Call& call, const syntax::Expression& whole)
     const bool stays_unread = builtin != nullptr && takes_place(*builtin, arguments.size());
     arguments.push_back(stays_unread ? Operand{evaluate(*argument), argument->span} : value(*argument));
   }
+  if (builtin != nullptr && builtin->name == "tile_map") return map_tiles(std::move(arguments), whole.span);
   if (builtin != nullptr) return call_builtin(context_, whole.span, *builtin, std::move(arguments));
   if (const auto* made = callee.as<ir::TypeId>()) return construct(context_, whole.span, *made, arguments);
   return call_function(*callee.as<Function>(), std::move(arguments), use);

@@ -154,6 +154,14 @@ class Evaluator {
   Restore<uint32_t> nest(const Span& span, uint32_t levels);
   bool may_run_anyway(ir::BlockId block) const;
 
+  // tile_maps.cpp
+  struct Closure;
+  Item map_tiles(std::vector<Operand> arguments, const Span& span);
+  void run_map(const Function& callee, std::span<const Operand> arguments, const std::vector<bool>& baked,
+               Closure& closure);
+  /// The function of a `tile_map` may use the run-time values of the function that calls `tile_map`.
+  std::optional<Item> capture(const Binding& binding, const Span& use);
+
   // statements.cpp
   Operand block(const syntax::Block& written, Use use);
   Item statement(const syntax::Statement& written, Use use);
@@ -187,6 +195,7 @@ class Evaluator {
   Context& context_;
   Scope scope_;
   Frame frame_;
+  Closure* closure_ = nullptr;
   uint32_t depth_ = 0;
   uint64_t local_numbers_read_ = 0;
   uint32_t instance_count_ = 0;

@@ -40,6 +40,7 @@ Item Evaluator::local_value(const Binding& binding, const Span& use) {
   if (!binding.item) context_.abandon();
   if (binding.item->is_abstract() || binding.item->is<ir::Literal>()) ++local_numbers_read_;
   if (binding.item->is_known() || binding.owner == context_.site.function) return *binding.item;
+  if (const std::optional<Item> captured = capture(binding, use)) return *captured;
   context_.fault(use, fmt::format("`{}` is a run-time value of the enclosing function", binding.name.text),
                  "an inner function or object sees only constants; pass it as an argument",
                  {{binding.name.span, "it is declared here"}});

@@ -78,7 +78,12 @@ void Evaluator::refuse_if_immutable(const syntax::Expression& target, const Item
   const auto* name = root->as<syntax::Name>();
   const Binding* local = name != nullptr ? find_local({name->text, root->span}, scope_.locals) : nullptr;
   if (local == nullptr || local->item->is<Resource>() || local->item->is<const Object*>()) return;
-  if (local->item->is<Place>() && local->item->as<Place>()->writable) return;
+  if (local->item->is<Place>() && local->item->as<Place>()->writable) {
+    if (local->owner == context_.site.function) return;
+    context_.fault(target.span, fmt::format("the function of `tile_map` can't assign to `{}`", name->text),
+                   "it only reads the variables around it; `tile_row_sum` and its kin combine elements",
+                   {{local->name.span, "it is declared here"}});
+  }
   context_.fault(target.span, fmt::format("`{}` is immutable", name->text),
                  "a `let`, a parameter and a loop's counter keep their value; declare a `var`",
                  {{local->name.span, "it is declared here"}});

@@ -51,6 +51,8 @@ class Driver {
     // After an error, the kernel that is missing may be the faulty one.
     if (!diagnostics.has_errors()) report_missing(paths);
     for (const ir::ValidModule& module : modules_) passes::warn_of_divergent_barriers(*module, diagnostics);
+    std::erase_if(modules_,
+                  [&](const ir::ValidModule& module) { return !passes::check_uniform_tiles(*module, diagnostics); });
     std::vector<Emitted> kernels = emit_all(modules_, options_, diagnostics);
     drop_conflicts(kernels, diagnostics);
     for (Emitted& emitted : kernels) result_.package.kernels.push_back(std::move(emitted.kernel));
