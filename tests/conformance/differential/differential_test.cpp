@@ -73,7 +73,11 @@ TEST(Generator, TheQuickRunUsesEveryOperationAndType) {
       if (type.is_scalar_or_vector()) types.emplace(type.scalar, type.count);
     });
   }
-  for (const ir::OpInfo& op : ir::all_ops()) EXPECT_TRUE(ops.contains(op.op)) << op.name;
+  for (const ir::OpInfo& op : ir::all_ops()) {
+    // No source can spell the first. Matrices and tiles sum in any order, and have tests/conformance/tiles.
+    if (op.op == ir::Op::Intrinsic || op.is(ir::kOnMatrices) || op.is(ir::kOnTiles)) continue;
+    EXPECT_TRUE(ops.contains(op.op)) << op.name;
+  }
   for (uint32_t i = 0; i < kScalarCount; ++i) {
     const auto scalar = static_cast<Scalar>(i);
     if (scalar == Scalar::U8 || scalar == Scalar::U16) continue;  // Splash has neither.

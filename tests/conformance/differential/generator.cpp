@@ -243,6 +243,7 @@ class Generator {
         line(fill("self.cells[id + 1] = $x", cell_, 1));
         record({fill(aliased_->pattern), aliased_->shape});
       }
+      if (random_.one_in(4)) runs();
       const Shape shape = featured_shape(case_.seed);
       record({fill("select($b, $x, $x)", shape, 1), shape});
       record(expressions_.chain());
@@ -319,6 +320,18 @@ class Generator {
     if (restores) line(fill(fmt::format("if $b {{ {0} = {0}_before }}", name), {}, 0));
     record({fill(element, shape, 0), shape});
     offer(element, shape, true);
+  }
+
+  /// Each invocation changes its own run, which it may also read element by element.
+  void runs() {
+    const Shape shape = expressions_.any_shape(ir::kNumber);
+    const uint32_t count = random_.pick({1, 2, 4, 6, 8});
+    parameters_.buffer("runs", shape, count * invocations(), true);
+    const std::string name = fresh('a');
+    line(fmt::format("var {0} = load_run(self.runs[id * {1}], {1})", name, count));
+    line(fill(fmt::format("{}[$u % {}] = $x", name, count), shape, 1));
+    line(fmt::format("store_run(self.runs[id * {}], {})", count, name));
+    if (random_.one_in(2)) record({fill(fmt::format("self.runs[id * {0} + $u % {0}]", count), shape, 0), shape});
   }
 
   void assignment() {

@@ -47,14 +47,17 @@ const Named* find_named(const std::vector<Named>& all, const std::string& name) 
   return found == all.end() ? nullptr : &*found;
 }
 
-std::vector<uint32_t> unaligned_buffers(const Case& tested, const KernelInfo& info) {
-  std::vector<uint32_t> unaligned;
+/// What the runtime would tell the emitter of the case's views.
+targets::EmitOptions options_for_views(const Case& tested, const KernelInfo& info) {
+  targets::EmitOptions options;
   for (uint32_t i = 0; i < info.parameters.size(); ++i) {
     const Parameter& parameter = info.parameters[i];
     const View* view = find_named(tested.views, parameter.name);
-    if (view != nullptr && parameter.used() && view->offset % parameter.alignment != 0) unaligned.push_back(i);
+    if (view == nullptr || !parameter.used()) continue;
+    if (view->offset % parameter.alignment != 0) options.unaligned_buffers.push_back(i);
+    if (view->offset % 16 != 0) options.narrow_buffers.push_back(i);
   }
-  return unaligned;
+  return options;
 }
 
 }  // namespace
@@ -82,10 +85,11 @@ CompiledKernel compile_case(const Case& tested, const std::vector<Runner>& runne
   if (package.kernels.size() != 1) fail("the source has {} kernels, not one", package.kernels.size());
   CompiledKernel& compiled = package.kernels[0];
 
-  const std::vector<uint32_t> unaligned = unaligned_buffers(tested, compiled.info);
+  const targets::EmitOptions for_views = options_for_views(tested, compiled.info);
   for (Program& program : compiled.programs) {
-    if (program.target != Target::Cuda || unaligned.empty()) continue;
-    program = targets::emit(ir::deserialize(compiled.ir), Target::Cuda, {.unaligned_buffers = unaligned});
+    if (program.target != Target::Cuda || (for_views.unaligned_buffers.empty() && for_views.narrow_buffers.empty()))
+      continue;
+    program = targets::emit(ir::deserialize(compiled.ir), Target::Cuda, for_views);
   }
   return std::move(compiled);
 }
