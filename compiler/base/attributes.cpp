@@ -19,8 +19,8 @@ constexpr std::array kStatuses{"stable"sv, "experimental"sv, "deprecated"sv};
 constexpr std::array kTargets{"spirv"sv, "wgsl"sv, "cuda"sv};
 constexpr std::array kDeviceKinds{"gpu"sv, "cpu"sv};
 constexpr std::array kFloatModes{"default"sv, "fast"sv, "exact"sv};
-constexpr std::array kNames{"kernel_name"sv, "domain"sv,     "variant"sv, "dtype"sv,      "status"sv,
-                            "requires"sv,    "preference"sv, "layout"sv,  "tune_family"sv};
+constexpr std::array kNames{"kernel_name"sv, "domain"sv,     "variant"sv, "dtype"sv,       "status"sv,
+                            "requires"sv,    "preference"sv, "layout"sv,  "tune_family"sv, "tune_by"sv};
 
 template <typename Enum, size_t Count>
 std::optional<Enum> find_named(const std::array<std::string_view, Count>& names, std::string_view name) {
@@ -56,6 +56,8 @@ void add_requirement(Attributes& attributes, std::string_view word) {
   } else if (const auto target = target_named(word)) {
     if (attributes.target.value_or(*target) != *target) fail("requires names two targets; name one or none");
     attributes.target = target;
+  } else if (word == "matrix_units") {
+    attributes.matrix_units = true;
   } else if (word.starts_with(kSubgroupSize)) {
     const uint32_t size = whole_number<uint32_t>(word.substr(kSubgroupSize.size())).value_or(0);
     if (!std::has_single_bit(size) || size < 4 || size > 128) fail("{:?} needs a power of two from 4 to 128", word);
@@ -76,7 +78,13 @@ std::string_view name_of(FloatMode mode) { return kFloatModes.at(std::to_underly
 std::optional<Status> status_named(std::string_view name) { return find_named<Status>(kStatuses, name); }
 std::optional<Target> target_named(std::string_view name) { return find_named<Target>(kTargets, name); }
 
-std::string Attributes::id() const { return fmt::format("{}/{}/{}/{}", domain, kernel_name, variant, dtype); }
+std::string Attributes::id() const {
+  std::string text = fmt::format("{}/{}/{}/{}", domain, kernel_name, variant, dtype);
+  for (const TunedConstant& constant : tuned) {
+    text += fmt::format("{}{}={}", &constant == tuned.data() ? '/' : ',', constant.name, constant.value);
+  }
+  return text;
+}
 
 bool Attributes::has(std::string_view name) { return std::ranges::contains(kNames, name); }
 

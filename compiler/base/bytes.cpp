@@ -1,5 +1,8 @@
 #include "spate/compiler/base/bytes.hpp"
 
+#include <algorithm>
+#include <cctype>
+
 #include "spate/compiler/base/fail.hpp"
 
 namespace spate {
@@ -28,6 +31,13 @@ void ByteWriter::attributes(const Attributes& value) {
     text(name);
     text(label);
   }
+  number(value.matrix_units ? 1 : 0);
+  number(value.tuned.size());
+  for (const TunedConstant& constant : value.tuned) {
+    text(constant.name);
+    number(static_cast<uint64_t>(constant.value));
+  }
+  number(value.tuning_rank);
 }
 
 uint64_t ByteReader::number(uint64_t most) {
@@ -71,6 +81,14 @@ Attributes ByteReader::attributes() {
     const std::string name(text());
     value.labels[name] = text();
   }
+  value.matrix_units = flag();
+  for (size_t left = count(); left > 0; --left) {
+    const std::string_view name = text();
+    const auto is_plain = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
+    if (name.empty() || !std::ranges::all_of(name, is_plain)) damaged(fmt::format("{:?} can't name a tunable", name));
+    value.tuned.push_back({std::string(name), static_cast<int64_t>(number())});
+  }
+  value.tuning_rank = word();
   return value;
 }
 

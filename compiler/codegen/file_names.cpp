@@ -20,6 +20,7 @@ std::string stem_of(const Attributes& kernel) {
   std::string stem = kernel.id();
   std::ranges::replace(stem, '.', '+');  // No id holds a '+'.
   std::ranges::replace(stem, '/', '.');
+  std::ranges::replace(stem, '=', '-');  // Make would take a rule with a '=' for an assignment.
   return stem.size() <= kLongest ? stem : fmt::format("{}+{:016x}", stem.substr(0, kLongest), fingerprint(stem));
 }
 

@@ -72,11 +72,14 @@ Json describe_kernel(const KernelInfo& kernel) {
   if (attributes.device_kind) declared_needs["device"] = name_of(*attributes.device_kind);
   if (attributes.target) declared_needs["target"] = name_of(*attributes.target);
   if (attributes.subgroup_size != 0) declared_needs["subgroup_size"] = attributes.subgroup_size;
+  if (attributes.matrix_units) declared_needs["matrix_units"] = true;
+  Json tuned = Json::object();
+  for (const TunedConstant& constant : attributes.tuned) tuned[constant.name] = constant.value;
+  const auto describe = [&](const GridStep& step) { return describe_step(kernel, step); };
   Json grid;
-  if (kernel.grid) {
-    grid["steps"] = array_of(kernel.grid->steps, [&](const GridStep& step) { return describe_step(kernel, step); });
-    grid["results"] = kernel.grid->results;
-  }
+  if (kernel.grid) grid = {{"steps", array_of(kernel.grid->steps, describe)}, {"results", kernel.grid->results}};
+  Json guard;
+  if (kernel.guard) guard = {{"steps", array_of(kernel.guard->steps, describe)}, {"result", kernel.guard->result}};
   return {{"id", kernel.id()},
           {"kernel_name", attributes.kernel_name},
           {"domain", attributes.domain},
@@ -86,10 +89,14 @@ Json describe_kernel(const KernelInfo& kernel) {
           {"requires", declared_needs},
           {"preference", attributes.preference},
           {"labels", attributes.labels},
+          {"tuned", tuned},
+          {"tuning_rank", attributes.tuning_rank},
+          {"uses_matrices", kernel.uses_matrices},
           {"float_mode", name_of(kernel.float_mode)},
           {"workgroup_size", kernel.workgroup_size},
           {"parameters", array_of(kernel.parameters, describe_parameter)},
-          {"grid", grid}};
+          {"grid", grid},
+          {"guard", guard}};
 }
 
 Json describe_field(const KernelInfo& kernel, const Field& field) {
@@ -112,6 +119,16 @@ Json describe_binding(const KernelInfo& kernel, const Binding& binding) {
           {"parameters", array_of(binding.parameters, [&](uint32_t at) { return kernel.parameters.at(at).name; })}};
 }
 
+Json describe_matrix_shape(const MatrixShape& shape) {
+  const auto input = [&](bool is_signed) { return is_signed ? "i8" : name_of(shape.input); };
+  return {{"m", shape.m},
+          {"n", shape.n},
+          {"k", shape.k},
+          {"a", input(shape.a_signed)},
+          {"b", input(shape.b_signed)},
+          {"accumulator", name_of(shape.accumulator)}};
+}
+
 Json describe_requirements(const Requirements& needs) {
   Json features = Json::array();
   for (uint32_t index = 0; index < kFeatureCount; ++index) {
@@ -122,7 +139,9 @@ Json describe_requirements(const Requirements& needs) {
   return {{"features", features},
           {"subgroup_size", needs.subgroup_size},
           {"workgroup_bytes", needs.workgroup_bytes},
-          {"buffers", needs.buffers}};
+          {"buffers", needs.buffers},
+          {"matrix_units", name_of(needs.matrix_units)},
+          {"matrix_shapes", array_of(needs.matrix_shapes, describe_matrix_shape)}};
 }
 
 Json describe_program(const KernelInfo& kernel, const Program& program) {

@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include "spate/compiler/base/fail.hpp"
+#include "spate/compiler/package/hash.hpp"
 #include "spate/compiler/package/records.hpp"
 
 namespace spate {
@@ -31,8 +32,6 @@ Integer little_endian_at(std::string_view bytes, size_t at) {
   return value;
 }
 
-uint64_t checksum(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
-
 std::string_view open_envelope(std::string_view bytes, const std::string& name) {
   if (bytes.empty()) fail("{} is not a Spate package: it is empty", name);
   if (!kMagic.starts_with(bytes.substr(0, kMagic.size()))) {
@@ -42,7 +41,7 @@ std::string_view open_envelope(std::string_view bytes, const std::string& name) 
   const auto size = little_endian_at<uint64_t>(bytes, kSizeAt);
   if (size != bytes.size()) fail("{} is damaged: it has {} bytes, and should have {}", name, bytes.size(), size);
   const size_t checksum_at = size - sizeof(uint64_t);
-  if (little_endian_at<uint64_t>(bytes, checksum_at) != checksum(bytes.substr(0, checksum_at))) {
+  if (little_endian_at<uint64_t>(bytes, checksum_at) != content_hash(bytes.substr(0, checksum_at))) {
     fail("{} is damaged: its checksum doesn't match its content", name);
   }
   const auto version = little_endian_at<uint32_t>(bytes, kVersionAt);
@@ -55,6 +54,10 @@ std::string_view open_envelope(std::string_view bytes, const std::string& name) 
 
 }  // namespace
 
+uint64_t content_hash(std::string_view bytes, uint64_t seed) {
+  return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
+}
+
 std::string encode_package(const Package& package) {
   ByteWriter writer;
   writer.number(package.kernels.size());
@@ -66,7 +69,7 @@ std::string encode_package(const Package& package) {
   append_little_endian(bytes, kPackageVersion);
   append_little_endian<uint64_t>(bytes, kEnvelopeBytes + body.size());
   bytes += body;
-  append_little_endian(bytes, checksum(bytes));
+  append_little_endian(bytes, content_hash(bytes));
   return bytes;
 }
 

@@ -27,6 +27,8 @@ class KernelReader {
     info.float_mode = in_.choice(FloatMode::Exact);
     for (size_t left = in_.count(); left > 0; --left) info.parameters.push_back(read_parameter());
     if (in_.flag()) info.grid = read_grid();
+    if (in_.flag()) info.guard = read_guard();
+    info.uses_matrices = in_.flag();
     for (size_t left = in_.count(); left > 0; --left) kernel_.programs.push_back(read_program());
     kernel_.ir = in_.text();
     return std::move(kernel_);
@@ -39,6 +41,8 @@ class KernelReader {
 
   uint32_t word_up_to(uint32_t most) { return static_cast<uint32_t>(in_.number(most)); }
 
+  Scalar read_scalar() { return in_.choice(static_cast<Scalar>(kScalarCount - 1)); }
+
   const Parameter& parameter(uint32_t index, ParameterKind kind) const {
     const std::vector<Parameter>& parameters = kernel_.info.parameters;
     require(index < parameters.size() && parameters[index].kind == kind,
@@ -50,7 +54,7 @@ class KernelReader {
     Parameter result{.name = std::string(in_.text()),
                      .kind = in_.choice(ParameterKind::Uniform),
                      .type = std::string(in_.text()),
-                     .scalar = in_.choice(static_cast<Scalar>(kScalarCount - 1)),
+                     .scalar = read_scalar(),
                      .components = word_up_to(4),
                      .stride = in_.word(),
                      .alignment = in_.word(),
@@ -77,14 +81,33 @@ class KernelReader {
     return step;
   }
 
+  std::vector<GridStep> read_steps() {
+    std::vector<GridStep> steps;
+    for (size_t left = in_.count(); left > 0; --left) steps.push_back(read_step(steps.size()));
+    return steps;
+  }
+
   Grid read_grid() {
-    Grid grid;
-    for (size_t left = in_.count(); left > 0; --left) grid.steps.push_back(read_step(grid.steps.size()));
+    Grid grid{.steps = read_steps()};
     for (uint32_t& result : grid.results) {
       result = in_.word();
       require(result < grid.steps.size(), "a grid whose result is no step of it");
     }
     return grid;
+  }
+
+  Guard read_guard() {
+    Guard guard{.steps = read_steps(), .result = in_.word()};
+    require(guard.result < guard.steps.size(), "a guard whose result is no step of it");
+    return guard;
+  }
+
+  std::vector<MatrixShape> read_matrix_shapes() {
+    std::vector<MatrixShape> shapes;
+    for (size_t left = in_.count(); left > 0; --left) {
+      shapes.push_back({in_.word(), in_.word(), in_.word(), read_scalar(), read_scalar(), in_.flag(), in_.flag()});
+    }
+    return shapes;
   }
 
   /// What the host writes into the field; checks the parameter that it takes this from.
@@ -143,7 +166,9 @@ class KernelReader {
                     .requirements = {.features = {in_.number((uint64_t{1} << kFeatureCount) - 1)},
                                      .subgroup_size = in_.word(),
                                      .workgroup_bytes = in_.word(),
-                                     .buffers = in_.word()}};
+                                     .buffers = in_.word(),
+                                     .matrix_units = in_.choice(MatrixUnits::Wgmma),
+                                     .matrix_shapes = read_matrix_shapes()}};
     require(kernel_.program(program.target) == nullptr, "two programs for one target");
     require(program.target != Target::Spirv || program.code.size() % 4 == 0, "SPIR-V that isn't whole words");
     program.argument_bytes = word_up_to(kMostArgumentBytes);

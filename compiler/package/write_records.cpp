@@ -39,6 +39,12 @@ void write_binding(ByteWriter& out, const Binding& binding) {
   write_flag(out, binding.writable);
 }
 
+void write_matrix_shape(ByteWriter& out, const MatrixShape& shape) {
+  for (const uint32_t size : {shape.m, shape.n, shape.k}) out.number(size);
+  for (const Scalar scalar : {shape.input, shape.accumulator}) out.choice(scalar);
+  for (const bool flag : {shape.a_signed, shape.b_signed}) write_flag(out, flag);
+}
+
 void write_program(ByteWriter& out, const Program& program) {
   out.choice(program.target);
   out.text(program.code);
@@ -46,6 +52,8 @@ void write_program(ByteWriter& out, const Program& program) {
   const Requirements& needs = program.requirements;
   out.number(needs.features.bits);
   for (const uint32_t number : {needs.subgroup_size, needs.workgroup_bytes, needs.buffers}) out.number(number);
+  out.choice(needs.matrix_units);
+  write_list(out, needs.matrix_shapes, write_matrix_shape);
   out.number(program.argument_bytes);
   out.number(program.inline_bytes);
   write_list(out, program.fields, write_field);
@@ -65,6 +73,12 @@ void write_kernel(ByteWriter& out, const CompiledKernel& kernel) {
     write_list(out, info.grid->steps, write_step);
     for (const uint32_t result : info.grid->results) out.number(result);
   }
+  write_flag(out, info.guard.has_value());
+  if (info.guard) {
+    write_list(out, info.guard->steps, write_step);
+    out.number(info.guard->result);
+  }
+  write_flag(out, info.uses_matrices);
   write_list(out, kernel.programs, write_program);
   out.text(kernel.ir);
 }

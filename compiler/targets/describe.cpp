@@ -1,4 +1,10 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "spate/compiler/base/diagnostics.hpp"
 #include "spate/compiler/ir/walk.hpp"
+#include "spate/compiler/package/tune_by.hpp"
 #include "spate/compiler/targets/describe_grid.hpp"
 #include "spate/compiler/targets/emit.hpp"
 
@@ -20,12 +26,23 @@ Parameter describe_parameter(const ir::Module& module, const ir::Global& global,
           .writes = use.writes};
 }
 
+void check_tune_by(const KernelInfo& kernel, const Span& span) {
+  for (const std::string& name : tune_by(kernel.attributes)) {
+    const auto found = std::ranges::find(kernel.parameters, name, &Parameter::name);
+    if (found != kernel.parameters.end() && is_size(*found)) continue;
+    throw SourceError(
+        {.span = span, .message = fmt::format("`tune_by` names `{}`, which is not an integer uniform", name)});
+  }
+}
+
 }  // namespace
 
 KernelInfo describe(const ir::ValidModule& module) {
   KernelInfo info{
       .attributes = module->attributes, .workgroup_size = module->workgroup_size, .float_mode = module->float_mode};
   if (module->grid) info.grid = describe_grid(*module);
+  if (module->guard) info.guard = describe_guard(*module);
+  ir::walk(*module, [&](ir::ValueId id) { info.uses_matrices |= module->type_of(id).is_matrix_or_tile(); });
 
   const std::vector<ir::GlobalUse> uses = ir::global_uses(*module, module->entry);
   for (uint32_t i = 0; i < uses.size(); ++i) {
@@ -35,7 +52,9 @@ KernelInfo describe(const ir::ValidModule& module) {
     if (index >= info.parameters.size()) info.parameters.resize(size_t{index} + 1);
     info.parameters[index] = describe_parameter(*module, global, uses[i]);
     info.parameters[index].reads |= info.grid && info.grid->depends_on(index);
+    info.parameters[index].reads |= info.guard && steps_depend_on(info.guard->steps, index);
   }
+  check_tune_by(info, module->span);
   return info;
 }
 

@@ -42,13 +42,16 @@ std::optional<GridOp> counterpart(Op op) {
   }
 }
 
-/// Runs the grid's function on symbols. Both sides of an `if` run, and selects join what they stored.
+/// Runs the grid's or the guard's function on symbols. Both sides of an `if` run, and selects join what they stored.
 class Tracer {
  public:
-  explicit Tracer(const ir::Module& module) : module_(module) {}
+  Tracer(const ir::Module& module, ir::FunctionId root, std::string_view noun)
+      : module_(module), root_(root), noun_(noun) {}
 
+  /// A function of fewer than three results repeats its first.
   Grid trace() {
-    const Steps sizes = call(module_.grid, {});
+    Steps sizes = call(root_, {});
+    sizes.resize(grid_.results.size(), Steps::value_type{sizes[0]});
     std::ranges::copy(sizes, grid_.results.begin());
     drop_unused_steps();
     return std::move(grid_);
@@ -62,9 +65,10 @@ class Tracer {
   };
 
   [[noreturn]] void refuse(const ir::Value& value, std::string_view what) const {
-    throw SourceError({.span = value.span.file != nullptr ? value.span : module_[module_.grid].span,
-                       .message = fmt::format("a grid can't use {}", what),
-                       .help = "the host works out the grid, by integer arithmetic on uniforms and constants"});
+    throw SourceError(
+        {.span = value.span.file != nullptr ? value.span : module_[root_].span,
+         .message = fmt::format("a {} can't use {}", noun_, what),
+         .help = fmt::format("the host works out the {}, by integer arithmetic on uniforms and constants", noun_)});
   }
 
   uint32_t step(GridOp op, std::array<uint32_t, 3> operands, int64_t constant = 0) {
@@ -264,6 +268,8 @@ class Tracer {
   }
 
   const ir::Module& module_;
+  ir::FunctionId root_;
+  std::string_view noun_;
   Grid grid_;
   std::map<std::tuple<GridOp, std::array<uint32_t, 3>, int64_t>, uint32_t> known_;
   std::map<ValueId, Steps> values_;
@@ -273,6 +279,11 @@ class Tracer {
 
 }  // namespace
 
-Grid describe_grid(const ir::Module& module) { return Tracer(module).trace(); }
+Grid describe_grid(const ir::Module& module) { return Tracer(module, module.grid, "grid").trace(); }
+
+Guard describe_guard(const ir::Module& module) {
+  Grid traced = Tracer(module, module.guard, "guard").trace();
+  return {.steps = std::move(traced.steps), .result = traced.results[0]};
+}
 
 }  // namespace spate::targets

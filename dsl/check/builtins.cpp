@@ -200,6 +200,7 @@ constexpr auto kSpecials = std::to_array<Special>({
     {"shader.uniform", 1, 1, uniform},
     {"shader.workgroup", 2, 2, workgroup},
     {"shader.grid", 0, kAnyNumber, refuse_call},
+    {"shader.tunable", 0, kAnyNumber, refuse_call},
     {"struct", 0, kAnyNumber, refuse_call},
     {"array", 0, kAnyNumber, [](const Call& call) { return construct_array(call.context, call.span, call.arguments); }},
     {"select", 3, 3,

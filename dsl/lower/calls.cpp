@@ -55,6 +55,7 @@ Item Evaluator::visit(const syntax::Call& call, const syntax::Expression& whole)
     arguments.push_back(stays_unread ? Operand{evaluate(*argument), argument->span} : value(*argument));
   }
   if (builtin != nullptr && builtin->name == "tile_map") return map_tiles(std::move(arguments), whole.span);
+  if (builtin != nullptr && builtin->name == "shader.tunable") return tunables_.call(whole.span, arguments);
   if (builtin != nullptr) return call_builtin(context_, whole.span, *builtin, std::move(arguments));
   if (const auto* made = callee.as<ir::TypeId>()) return construct(context_, whole.span, *made, arguments);
   return call_function(*callee.as<Function>(), std::move(arguments), use);
@@ -235,28 +236,45 @@ ir::FunctionId Evaluator::lower_entry(const Function& main) {
   return instantiate(main, {}, {}, true).function;
 }
 
-ir::FunctionId Evaluator::lower_grid(const Grid& grid) {
+ir::FunctionId Evaluator::lower_formula(const syntax::Word& name, ir::TypeId type,
+                                        const std::function<ir::ValueId()>& result) {
   ir::Module& module = context_.module;
   ir::Builder& code = context_.builder;
-  const ir::TypeId groups = module.types.vector(Scalar::U32, 3);
-  code.span = grid.call->span;
-  const ir::FunctionId id = code.add_function("grid", {}, groups);
+  code.span = name.span;
+  const ir::FunctionId id = code.add_function(std::string(name.text), {}, type);
   const ir::BlockId statements = code.add_block();
-  const Restore in_scope(scope_, grid.scope);
   const Restore in_function(context_.site, {id, module[id].body});
   const Restore in_block(code.block, statements);
-
-  std::vector<ir::ValueId> sizes;
-  for (const syntax::Expression* size : grid.call->as<syntax::Call>()->arguments) {
-    const Operand given = value(*size);
-    if (given.item.integer()) expect_count(context_, given, "a grid's size", 0, UINT32_MAX);
-    sizes.push_back(materialize(context_, {expect_unsigned(context_, given, "a grid's size"), size->span}));
-  }
-  sizes.resize(3, code.u32(1));
+  const ir::ValueId value = result();
   code.block = module[id].body;
   context_.splice(statements);
-  context_.code(grid.call->span).jump(ir::Op::Return, code.construct(groups, std::move(sizes)));
+  context_.code(name.span).jump(ir::Op::Return, value);
   return id;
+}
+
+ir::FunctionId Evaluator::lower_grid(const Grid& grid) {
+  const ir::TypeId groups = context_.module.types.vector(Scalar::U32, 3);
+  const Restore in_scope(scope_, grid.scope);
+  return lower_formula({"grid", grid.call->span}, groups, [&] {
+    std::vector<ir::ValueId> sizes;
+    for (const syntax::Expression* size : grid.call->as<syntax::Call>()->arguments) {
+      const Operand given = value(*size);
+      if (given.item.integer()) expect_count(context_, given, "a grid's size", 0, UINT32_MAX);
+      sizes.push_back(materialize(context_, {expect_unsigned(context_, given, "a grid's size"), size->span}));
+    }
+    sizes.resize(3, context_.builder.u32(1));
+    return context_.code(grid.call->span).construct(groups, std::move(sizes));
+  });
+}
+
+ir::FunctionId Evaluator::lower_guard(const Function& guard, const Span& span) {
+  const ir::TypeId flag = context_.module.types.scalar(Scalar::Bool);
+  const syntax::Word name{"guard", span};
+  return lower_formula(name, flag, [&] {
+    const Operand result{call_function(guard, {}, name), span};
+    if (context_.type_of(result.item) == flag) return materialize(context_, result);
+    context_.fault(span, "`guard` must give a bool, but gives " + context_.describe(result.item));
+  });
 }
 
 }  // namespace spate::dsl

@@ -75,24 +75,30 @@ std::vector<ir::ValidModule> compile(const SourceFile& file, const std::shared_p
   Survey survey(program);
   std::vector<ir::ValidModule> modules;
   std::map<std::string, Span> ids;
+  const auto add = [&](KernelCompiler& compiler, std::optional<ir::Module> module) {
+    report_all(compiler, diagnostics);
+    if (!module) return;
+    if (const auto [first, is_new] = ids.emplace(module->attributes.id(), module->span); !is_new) {
+      diagnostics.report({.span = module->span,
+                          .message = fmt::format("two kernels have the id {}", first->first),
+                          .help = "give one of them another `variant`",
+                          .notes = {{first->second, "the first is here"}}});
+      return;
+    }
+    module->sources = sources;
+    modules.emplace_back(std::move(*module));
+  };
   for (const KernelSource& source : survey.find_kernels(diagnostics)) {
     KernelCompiler probe(program, source, options);
     const auto dtypes = probe.find_dtypes();
     if (dtypes.empty()) report_all(probe, diagnostics);
     for (const std::optional<std::string>& dtype : dtypes) {
       KernelCompiler compiler(program, source, options);
-      std::optional<ir::Module> module = compiler.compile(dtype, dtypes.size() > 1);
-      report_all(compiler, diagnostics);
-      if (!module) continue;
-      if (const auto [first, is_new] = ids.emplace(module->attributes.id(), module->span); !is_new) {
-        diagnostics.report({.span = module->span,
-                            .message = fmt::format("two kernels have the id {}", first->first),
-                            .help = "give one of them another `variant`",
-                            .notes = {{first->second, "the first is here"}}});
-        continue;
+      add(compiler, compiler.compile(dtype, dtypes.size() > 1));
+      for (const Tuning& tuning : compiler.tunings()) {
+        KernelCompiler tuned(program, source, options);
+        add(tuned, tuned.compile(dtype, dtypes.size() > 1, &tuning));
       }
-      module->sources = sources;
-      modules.emplace_back(std::move(*module));
     }
   }
   return modules;

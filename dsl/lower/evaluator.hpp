@@ -11,6 +11,7 @@
 
 #include "spate/dsl/check/construct.hpp"
 #include "spate/dsl/check/context.hpp"
+#include "spate/dsl/lower/tunings.hpp"
 #include "spate/dsl/syntax/restore.hpp"
 
 namespace spate::dsl {
@@ -30,6 +31,9 @@ class Evaluator {
 
   ir::FunctionId lower_entry(const Function& main);
   ir::FunctionId lower_grid(const Grid& grid);
+  ir::FunctionId lower_guard(const Function& guard, const Span& span);
+
+  Tunables& tunables() { return tunables_; }
 
  private:
   /// What is done with the value of an `if` or a block.
@@ -190,9 +194,12 @@ class Evaluator {
   Item inline_call(const Function& callee, std::span<const Operand> arguments);
   std::string describe_call(const syntax::Word& use, std::span<const Operand> arguments);
   void run_body(const syntax::Function& source, bool is_entry = false);
+  /// A function of no parameters that the host evaluates; `result` builds its code.
+  ir::FunctionId lower_formula(const syntax::Word& name, ir::TypeId type, const std::function<ir::ValueId()>& result);
   ir::TypeId type_in(const Scope& scope, const syntax::Expression& expression);
 
   Context& context_;
+  Tunables tunables_{context_, *this};
   Scope scope_;
   Frame frame_;
   Closure* closure_ = nullptr;

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "spate/compiler/base/text.hpp"
+#include "spate/compiler/ir/matrix_typing.hpp"
 #include "spate/dsl/check/values.hpp"
 #include "spate/dsl/syntax/limits.hpp"
 
@@ -129,6 +130,8 @@ void KernelCompiler::declare(const Field& field) {
   const Operand held = *own_field(name);
   if (const auto* text = held.item.as<Text>()) {
     if (Attributes::has(name) && !given_attribute(options_, name)) set_attribute(name, text->value, held.span);
+  } else if (const std::optional<Wide> number = held.item.integer(); number && name == "preference") {
+    if (!given_attribute(options_, name)) set_attribute(name, to_text(*number), held.span);
   } else if (held.item.is<Grid>() && name != "grid") {
     context_.warn(field.name.span, fmt::format("`{}` holds a grid, but only the field `grid` is the kernel's", name));
   } else if (const auto* resource = held.item.as<Resource>(); resource != nullptr && resource->name == name) {
@@ -145,7 +148,7 @@ void KernelCompiler::declare(const Field& field) {
 /// Any name makes a constant, so a misspelt setting would silently leave the default in force.
 void KernelCompiler::warn_of_misspelt_settings() {
   const Object& kernel = *context_.kernel;
-  for (const std::string_view setting : {"workgroup_size", "precise_math", "kernel_name"}) {
+  for (const std::string_view setting : {"workgroup_size", "precise_math", "kernel_name", "tile_stages", "tune_by"}) {
     if (kernel.find(setting) != nullptr) continue;
     for (const Field& field : kernel.fields()) {
       const std::string_view name = field.name.text;
@@ -194,7 +197,19 @@ void KernelCompiler::read_float_mode() {
   context_.module.float_mode = is_precise ? FloatMode::Exact : is_fast ? FloatMode::Fast : FloatMode::Default;
 }
 
+void KernelCompiler::read_tile_stages() {
+  const std::optional<Operand> stages = own_field("tile_stages");
+  if (stages) context_.module.tile_stages = expect_count(context_, *stages, "`tile_stages`", 1, ir::kMostTileStages);
+}
+
 void KernelCompiler::lower_code() {
+  attempt([&] {
+    // Any other field of this name is an ordinary one.
+    const std::optional<Operand> field = own_field("guard");
+    const Function* guard = field ? field->item.as<Function>() : nullptr;
+    if (guard == nullptr || !guard->source->parameters.empty()) return;
+    context_.module.guard = evaluator_.lower_guard(*guard, field->span);
+  });
   attempt([&] {
     const std::optional<Operand> grid = own_field("grid");
     if (grid && grid->item.is<Grid>()) context_.module.grid = evaluator_.lower_grid(*grid->item.as<Grid>());
@@ -210,7 +225,14 @@ void KernelCompiler::lower_code() {
 
 bool KernelCompiler::is_wanted() const { return !options_.wanted || options_.wanted(context_.module.attributes); }
 
-std::optional<ir::Module> KernelCompiler::compile(const std::optional<std::string>& dtype, bool has_siblings) {
+std::optional<ir::Module> KernelCompiler::compile(const std::optional<std::string>& dtype, bool has_siblings,
+                                                  const Tuning* tuning) {
+  Tunables& tunables = evaluator_.tunables();
+  tunables.tuning = tuning;
+  if (tuning != nullptr) {
+    context_.module.attributes.tuned = tuning->constants;
+    context_.module.attributes.tuning_rank = tuning->rank;
+  }
   context_.dtype = dtype;
   context_.has_sibling_dtypes = has_siblings;
   try {
@@ -222,11 +244,16 @@ std::optional<ir::Module> KernelCompiler::compile(const std::optional<std::strin
     });
     for (const Field& field : context_.kernel->fields()) attempt([&] { declare(field); });
     settle_attributes();
+    if (tuning == nullptr && !tunables.empty()) {
+      attempt([&] { tunings_ = tunables.expand(own_field("tunings")); });
+      return std::nullopt;
+    }
     rejected_ = !is_wanted();
     if (*rejected_) return std::nullopt;
     warn_of_misspelt_settings();
     attempt([&] { read_workgroup_size(); });
     attempt([&] { read_float_mode(); });
+    attempt([&] { read_tile_stages(); });
     lower_code();
   } catch (const Exhausted&) {
     return std::nullopt;
@@ -237,6 +264,12 @@ std::optional<ir::Module> KernelCompiler::compile(const std::optional<std::strin
 
 std::vector<Diagnostic> KernelCompiler::take_diagnostics() {
   std::vector<Diagnostic> found = context_.take_diagnostics();
+  // Each tuning finds its own, and the defaults together need not be one.
+  if (!tunings_.empty()) return {};
+  if (const Attributes& attributes = context_.module.attributes; !attributes.tuned.empty()) {
+    const std::string id = attributes.id();
+    for (Diagnostic& one : found) one.notes.push_back({.message = "in the tuning " + id.substr(id.rfind('/') + 1)});
+  }
   if (!rejected_ && context_.faults() > 0) rejected_ = !is_wanted();
   if (rejected_ == true) found.clear();
   return found;

@@ -16,15 +16,18 @@ struct KernelSource {
   const Definition* definition = nullptr;
 };
 
-/// Takes one kernel, for one dtype, from its source to a module.
+/// Takes one kernel, for one dtype and one tuning, from its source to a module.
 class KernelCompiler {
  public:
   KernelCompiler(const Program& program, const KernelSource& source, const Options& options);
 
   /// The dtype, if declared, of each kernel that the source stands for. Empty when it is faulty or no kernel.
   std::vector<std::optional<std::string>> find_dtypes();
-  /// None when the kernel is faulty or not wanted.
-  std::optional<ir::Module> compile(const std::optional<std::string>& dtype, bool has_siblings);
+  /// None when the kernel is faulty or not wanted; or when it has tunables, and is given none of its tunings.
+  std::optional<ir::Module> compile(const std::optional<std::string>& dtype, bool has_siblings,
+                                    const Tuning* tuning = nullptr);
+  /// Those that `compile` found when it was given none.
+  const std::vector<Tuning>& tunings() const { return tunings_; }
   /// None for a kernel that isn't wanted.
   std::vector<Diagnostic> take_diagnostics();
 
@@ -40,6 +43,7 @@ class KernelCompiler {
   void settle_attributes();
   void read_workgroup_size();
   void read_float_mode();
+  void read_tile_stages();
   void lower_code();
   bool is_wanted() const;
 
@@ -47,6 +51,7 @@ class KernelCompiler {
   const Options& options_;
   Context context_;
   Evaluator evaluator_{context_};
+  std::vector<Tuning> tunings_;
   std::optional<bool> rejected_;  ///< None until its attributes are known.
 };
 

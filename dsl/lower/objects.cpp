@@ -48,6 +48,7 @@ Item Evaluator::definition(const Definition& defined, const Span& use) {
   const syntax::Definition& source = *defined.source;
   const Scope scope{defined.unit, defined.position};
   return memoized(definitions_[&defined], {syntax::text_of(use), use}, [&]() -> Item {
+    const Restore in_no_field(tunables_.field, std::string_view());
     const auto* word = source.value->as<syntax::Name>();
     if (defined.from_command_line && word != nullptr) {
       const Restore in_scope(scope_, scope);
@@ -70,6 +71,7 @@ Item Evaluator::field(const Object& object, const syntax::Word& use) {
   return memoized(fields_[{&object, use.text}], use, [&] {
     Scope scope = found->scope;
     scope.self = &object;
+    const Restore in_field(tunables_.field, &object == context_.kernel ? found->name.text : std::string_view());
     Item item = constant(*found->value, scope);
     if (auto* method = std::get_if<Function>(&item.value)) method->scope.self = &object;
     auto* resource = std::get_if<Resource>(&item.value);

@@ -21,6 +21,7 @@ inline constexpr uint32_t kInstances = 4096;
 inline constexpr uint32_t kUnrolledTurns = 4096;  ///< Of one loop.
 inline constexpr uint64_t kSteps = 1'000'000;     ///< Expressions and statements, after unrolling and specialising.
 inline constexpr uint32_t kDtypes = 32;
+inline constexpr uint32_t kTunings = 64;
 
 inline constexpr uint32_t kTypeNesting = 16;
 inline constexpr uint64_t kTypeBytes = uint64_t{256} << 10;

@@ -13,6 +13,9 @@ std::vector<MatrixUnits> matrix_levels(const Device& device);
 /// driver only imitates matrix units, more slowly than plain code runs, so its best is `None`.
 MatrixUnits default_matrix_level(const Device& device);
 
+/// Those that the kernel's code for the device uses. Throws an Error when the kernel doesn't fit the device.
+MatrixUnits matrix_units_of(const Kernel& kernel, const DeviceInfo& device);
+
 /// While it lives, what is selected and recorded for the device uses one of its levels, which `info().matrices` shows.
 /// No other thread may use the device while one is made or destroyed. Throws an Error for a level that the device
 /// lacks.

@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 
 #include "spate/compiler/base/fail.hpp"
+#include "spate/compiler/package/guard.hpp"
 #include "spate/runtime/core/detail/hazards.hpp"
 #include "spate/runtime/core/detail/specialise.hpp"
 #include "spate/runtime/core/detail/work.hpp"
@@ -34,9 +35,9 @@ std::vector<Access> accesses_of(const hal::Dispatch& dispatch, const KernelInfo&
   return accesses;
 }
 
-bool grid_is_dynamic(const KernelInfo& kernel, std::span<const hal::Operand> operands) {
+bool is_dynamic(const std::vector<GridStep>& formula, std::span<const hal::Operand> operands) {
   for (uint32_t i = 0; i < operands.size(); ++i) {
-    if (operands[i].dynamic_word && kernel.grid->depends_on(i)) return true;
+    if (operands[i].dynamic_word && steps_depend_on(formula, i)) return true;
   }
   return false;
 }
@@ -98,15 +99,21 @@ void Recorder::State::dispatch(const Kernel& kernel, std::span<const Argument> a
   const KernelInfo& info = kernel.info();
   hal::Device& backend = device.backend();
   std::vector<hal::Operand> operands = detail::match_arguments(info, arguments, device, work.dynamics);
+  const bool guard_waits = info.guard && is_dynamic(info.guard->steps, operands);
+  if (const auto objection =
+          guard_waits ? std::nullopt : guard_objection(info, detail::uniform_reader(info, operands, {}))) {
+    throw Error(*objection);
+  }
   if (!groups && !info.grid) fail("it declares no grid, so the launch must give the number of workgroups");
 
-  const bool dynamic = !groups && grid_is_dynamic(info, operands);
+  const bool dynamic = !groups && is_dynamic(info.grid->steps, operands);
   if (!groups) groups = dynamic ? Groups{1, 1, 1} : detail::evaluate_grid(info, operands, {});
   const std::vector<Piece> pieces = split_grid(*groups, backend.info().groups);
   hal::Dispatch launch = detail::specialise(kernel, device, std::move(operands), pieces.size() > 1);
   const std::vector<Access> accesses = accesses_of(launch, info, backend.traits());
 
   work.kernels.push_back(kernel);
+  if (guard_waits) work.guards.push_back({kernel, launch.operands});
   for (const Argument& argument : arguments) {
     if (const auto* buffer = std::get_if<Buffer>(&argument.value)) keep(*buffer);
   }

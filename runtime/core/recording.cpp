@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 
 #include "spate/compiler/base/fail.hpp"
+#include "spate/compiler/package/guard.hpp"
 #include "spate/runtime/core/detail/work.hpp"
 
 namespace spate {
@@ -29,7 +30,15 @@ Recording::State::~State() {
   }
 }
 
+void Recording::State::check_guards() const {
+  for (const auto& [kernel, operands] : work.guards) {
+    const UniformReader uniform = detail::uniform_reader(kernel.info(), operands, work.inputs.values);
+    if (const auto objection = guard_objection(kernel.info(), uniform)) fail("{}: {}", kernel.info().id(), *objection);
+  }
+}
+
 void Recording::State::evaluate_grids() {
+  check_guards();
   for (size_t i = 0; i < work.grids.size(); ++i) {
     const KernelInfo& kernel = work.grids[i].kernel.info();
     const auto& dispatch = std::get<hal::Dispatch>(work.plan.steps[work.grids[i].step].action);

@@ -5,9 +5,10 @@
 #include <cstring>
 #include <numbers>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "spate/kernels/package.hpp"
+#include "spate/runtime/registry/ways.hpp"
 #include "spate/tests/support/numbers.hpp"
 
 namespace spate::test {
@@ -15,11 +16,6 @@ namespace {
 
 constexpr size_t kMarginBytes = 96;
 constexpr std::byte kNanByte{0xFF};
-
-const Package& library() {
-  static const Package decoded = kernels::package();
-  return decoded;
-}
 
 double sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
 
@@ -38,17 +34,9 @@ double apply(kernels::Activation activation, double x, double slope) {
   return x;
 }
 
-/// A copy that wins against the library's kernels, and against the copies with a lower `turn`.
-CompiledKernel preferred(CompiledKernel kernel, int32_t turn) {
-  Attributes& about = kernel.info.attributes;
-  about.variant += fmt::format("_tested_{}", turn);
-  about.preference = 1000 + turn;
-  about.status = Status::Stable;
-  about.device_kind.reset();
-  about.subgroup_size = 0;
-  about.matrix_units = false;
-  about.tuning_rank = 0;
-  return kernel;
+/// A GPU gets no kernel that is for a CPU, and lavapipe none that is for a GPU; the interpreter gets all.
+bool suits(const KernelInfo& kernel, const DeviceInfo& device) {
+  return device.backend == Backend::Cpu || kernel.attributes.device_kind.value_or(device.kind) == device.kind;
 }
 
 }  // namespace
@@ -130,7 +118,7 @@ testing::AssertionResult matches(const Tensor& actual, std::span<const Estimate>
 const Registry& LibraryTest::registry() {
   static const Registry* const made = [] {
     auto* filled = new Registry;
-    filled->add(library());
+    filled->add(kernels::package());
     return filled;
   }();
   return *made;
@@ -143,27 +131,35 @@ void LibraryTest::for_each_kernel(std::string_view kernel_name, const std::funct
 void LibraryTest::for_each_kernel(const std::function<bool(const KernelInfo&)>& wanted,
                                   const std::function<void(const Launch&)>& check) {
   const DeviceInfo& info = device().info();
-  Registry biased;
-  biased.add(library());
-  int32_t turn = 0;
-  for (const CompiledKernel& kernel : library().kernels) {
-    const Attributes& about = kernel.info.attributes;
-    const bool suits = backend() == Backend::Cpu || about.device_kind.value_or(info.kind) == info.kind;
-    if (!suits || !wanted(kernel.info) || misfit(Kernel(kernel), info)) continue;
-
-    std::string label = about.id();
-    for (const TunedConstant& constant : about.tuned) label += fmt::format(" {}={}", constant.name, constant.value);
-    SCOPED_TRACE(label);
-    Package one;
-    one.kernels.push_back(preferred(kernel, ++turn));
-    const std::string id = one.kernels[0].info.id();
-    biased.add(std::move(one));
-
-    Recorder recorder(device());
-    check({.recorder = recorder, .registry = biased, .dtype = about.dtype});
-    EXPECT_TRUE(std::ranges::contains(biased.selected_ids(), id)) << "no case launched it";
+  bool any = false;
+  for (const Kernel& kernel : registry().kernels()) {
+    if (!suits(kernel.info(), info) || !wanted(kernel.info()) || misfit(kernel, info)) continue;
+    any = true;
+    const std::string id = kernel.info().id();
+    SCOPED_TRACE(id);
+    bool reached = false;
+    const auto until_reached = [&](const Way& way) {
+      reached = std::ranges::contains(way.taken, id);
+      return !reached;
+    };
+    spate::for_each_way(device(), registry(), kernel.info().attributes.dtype,
+                        [&](const Launch& launch, const Way& /*way*/) { check(launch); },
+                        {.preferred = {id},
+                         .vary_kernels = false,
+                         .admits = [&](const KernelInfo& other) { return &other == &kernel.info(); },
+                         .go_on = until_reached});
+    EXPECT_TRUE(reached) << "no case launched it";
   }
-  EXPECT_GT(turn, 0) << "no such kernel fits the device";
+  EXPECT_TRUE(any) << "no such kernel fits the device";
+}
+
+void LibraryTest::for_each_way(const std::string& dtype, const std::function<void(const Launch&)>& check) {
+  const auto run = [&](const Launch& launch, const Way& way) {
+    SCOPED_TRACE(fmt::format("{}, preferring [{}]", dtype, fmt::join(way.preferred, " ")));
+    check(launch);
+  };
+  spate::for_each_way(device(), registry(), dtype, run,
+                      {.admits = [](const KernelInfo& kernel) { return suits(kernel, device().info()); }});
 }
 
 Tensor LibraryTest::random(std::string_view dtype, size_t count, uint32_t seed, double scale, uint32_t skew) {

@@ -82,12 +82,15 @@ class LibraryTest : public BackendTest {
   static const Registry& registry();
 
   /// Calls `check` for each dtype, variant and tuning of the kernel that fits the device. The launch names only the
-  /// dtype: its registry prefers that kernel wherever its guard holds. The test fails if `check` never reached it.
+  /// dtype: its registry prefers that kernel wherever its guard holds, and tries the operation's other
+  /// implementations until `check` reaches it. The test fails if it never does.
   /// A GPU gets none that is for a CPU, and lavapipe none that is for a GPU; the interpreter gets all.
   static void for_each_kernel(std::string_view kernel_name, const std::function<void(const Launch&)>& check);
   /// The same for the kernels that `wanted` accepts.
   static void for_each_kernel(const std::function<bool(const KernelInfo&)>& wanted,
                               const std::function<void(const Launch&)>& check);
+  /// Calls `check` until each of its launches has taken each implementation, and each such kernel, that applies to it.
+  static void for_each_way(const std::string& dtype, const std::function<void(const Launch&)>& check);
 
   /// Uniform in [-scale, scale).
   static Tensor random(std::string_view dtype, size_t count, uint32_t seed, double scale = 1, uint32_t skew = 0);

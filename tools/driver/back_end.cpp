@@ -33,6 +33,7 @@ std::vector<Job> plan_jobs(const std::vector<ir::ValidModule>& modules, const Op
   std::vector<Job> jobs;
   for (size_t kernel = 0; kernel < modules.size(); ++kernel) {
     jobs.push_back({.kernel = kernel});
+    if (modules[kernel]->attributes.tuning_rank > 0 && !options.every_tuning) continue;
     for (const Target target : targets) {
       if (modules[kernel]->attributes.target.value_or(target) == target) {
         jobs.push_back({.kernel = kernel, .target = target});

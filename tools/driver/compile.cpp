@@ -63,7 +63,9 @@ class Driver {
  private:
   bool pick(const Attributes& kernel) {
     declared_.push_back(kernel);
-    const auto names_it = [&](const std::string& name) { return is_named(kernel, name); };
+    const auto names_it = [&](const std::string& name) {
+      return options_.one_tuning ? is_the_one_named(kernel, name) : is_named(kernel, name);
+    };
     if (!options_.kernels.empty() && std::ranges::none_of(options_.kernels, names_it)) return false;
     result_.picked_ids.push_back(kernel.id());
     return true;
@@ -130,7 +132,12 @@ Compilation compile_text(const std::string& path, std::string text, const Option
 }
 
 bool is_named(const Attributes& kernel, std::string_view name) {
-  return name == kernel.kernel_name || name == kernel.id();
+  const std::string id = kernel.id();
+  return name == kernel.kernel_name || name == id || (!kernel.tuned.empty() && name == id.substr(0, id.rfind('/')));
+}
+
+bool is_the_one_named(const Attributes& kernel, std::string_view name) {
+  return kernel.tuning_rank == 0 ? is_named(kernel, name) : name == kernel.id();
 }
 
 std::string describe_missing_kernel(std::string_view name, const std::vector<Attributes>& kernels) {

@@ -18,8 +18,12 @@ struct Options {
   std::vector<std::pair<std::string, std::string>> attributes;  ///< These override the sources'.
   /// Ids or kernel_names, each of which must match some kernel. Empty picks all.
   std::vector<std::string> kernels;
+  /// Then a name that has no tuning in it picks only the default one.
+  bool one_tuning = false;
   /// With none, a kernel has only its description and its IR.
   std::vector<Target> targets{Target::Spirv, Target::Wgsl, Target::Cuda};
+  /// Otherwise only a kernel's default tuning gets code, and the rest only their IR, as in a package.
+  bool every_tuning = false;
 
   // For code that other hosts run; see targets::EmitOptions.
   bool browser = false;
@@ -50,8 +54,10 @@ Compilation compile(const std::vector<std::string>& paths, const Options& option
 /// The same for one source in memory. `path` gives its language, and the folder of its imports.
 Compilation compile_text(const std::string& path, std::string text, const Options& options = {});
 
-/// Whether `name` is the kernel's id or its kernel_name.
+/// Whether `name` is the kernel's id, with or without its tuning, or its kernel_name.
 bool is_named(const Attributes& kernel, std::string_view name);
+/// The same, but of a kernel's tunings only the one in the name, or else the default.
+bool is_the_one_named(const Attributes& kernel, std::string_view name);
 
 /// Says that none of the kernels has that name, and which one may be meant.
 std::string describe_missing_kernel(std::string_view name, const std::vector<Attributes>& kernels);

@@ -13,8 +13,10 @@
 namespace spate::cli {
 namespace {
 
-driver::Compilation compile_and_report(const CheckCommand& command) {
-  driver::Compilation compilation = driver::compile(command.sources, command.options);
+driver::Compilation compile_and_report(const CheckCommand& command, bool every_tuning) {
+  driver::Options options = command.options;
+  options.every_tuning = every_tuning;
+  driver::Compilation compilation = driver::compile(command.sources, options);
   print_message(compilation.diagnostics.render());
   return compilation;
 }
@@ -22,6 +24,7 @@ driver::Compilation compile_and_report(const CheckCommand& command) {
 /// A package is for Spate's own runtime, so it holds the default code even when the files are for another host.
 void restore_default_programs(Package& package, const driver::Options& options) {
   for (CompiledKernel& kernel : package.kernels) {
+    if (kernel.info.attributes.tuning_rank > 0) kernel.programs.clear();
     for (Program& program : kernel.programs) {
       if ((program.target == Target::Wgsl && options.browser) ||
           (program.target == Target::Spirv && options.descriptor_bindings)) {
@@ -71,11 +74,11 @@ void write_outputs(const CompileCommand& command, Package package, const std::ve
 }  // namespace
 
 Exit execute(const CheckCommand& command) {
-  return compile_and_report(command).diagnostics.has_errors() ? Exit::Fault : Exit::Done;
+  return compile_and_report(command, /*every_tuning=*/true).diagnostics.has_errors() ? Exit::Fault : Exit::Done;
 }
 
 Exit execute(const CompileCommand& command) {
-  driver::Compilation compilation = compile_and_report(command);
+  driver::Compilation compilation = compile_and_report(command, command.kernel_files);
   if (compilation.diagnostics.has_errors()) return Exit::Fault;
   write_outputs(command, std::move(compilation.package), compilation.dependencies);
   return Exit::Done;

@@ -4,6 +4,7 @@
 
 #include "spate/compiler/base/fail.hpp"
 #include "spate/runtime/core/device_info.hpp"
+#include "spate/runtime/core/matrix_units.hpp"
 
 namespace spate {
 namespace {
@@ -70,6 +71,10 @@ const Program& detail::fitting_program(const Kernel& kernel, const DeviceInfo& d
   const Program& program = state.program(*target, how);
   check_requirements(program.requirements, device);
   return program;
+}
+
+MatrixUnits matrix_units_of(const Kernel& kernel, const DeviceInfo& device) {
+  return detail::fitting_program(kernel, device, {}).requirements.matrix_units;
 }
 
 std::optional<std::string> misfit(const Kernel& kernel, const DeviceInfo& device) {

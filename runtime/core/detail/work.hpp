@@ -17,12 +17,19 @@ struct DynamicGrid {
   size_t step = 0;
 };
 
+/// A dispatch whose guard does.
+struct DynamicGuard {
+  Kernel kernel;
+  std::vector<hal::Operand> operands;
+};
+
 /// What a recorder collects, and hands to a recording.
 struct Work {
   hal::Plan plan;
   hal::Inputs inputs;
   DynamicLayout dynamics;
   std::vector<DynamicGrid> grids;
+  std::vector<DynamicGuard> guards;
   RecordingStats stats;
 
   // These own what the plan points to.
@@ -40,6 +47,7 @@ struct Recording::State {
   State& operator=(const State&) = delete;
   ~State();
 
+  void check_guards() const;
   void evaluate_grids();
   void wait();
   /// Waits; throws an Error when there has been no replay.

@@ -70,6 +70,7 @@ TEST(Registry, EachRulePicksItsWinnerAndSaysWhyTheOtherLost) {
       {variant("b"), variant("a", {{"requires", "cpu"}}), "it is for a cpu, and the device is a gpu"},
       {variant("b"), variant("a", {{"requires", "cuda"}}), "it is written for cuda, and vulkan runs spirv"},
       {variant("b"), variant("a", {{"requires", "subgroup_size=32"}}), "subgroups of 32, and the device has 8 to 16"},
+      {variant("b"), variant("a", {{"requires", "matrix_units"}}), "it is for matrix units, and the device has none"},
       {variant("b"), variant("a", {}, needing(Feature::F16)), "the feature f16, which Card lacks"},
       {variant("b", {}, {.workgroup_bytes = 1000}), variant("a", {}, {.workgroup_bytes = 1001}),
        "1001 bytes of workgroup memory, and Card has 1000"},
@@ -105,6 +106,20 @@ TEST(Registry, ALaterPackageWinsATieButNotAgainstAPreference) {
   EXPECT_THAT(registry.selected_ids(), ElementsAre("ml/scale/a/f32"));
   EXPECT_THAT([&] { registry.add_file(folder.write("bad.spate", "text")); },
               ThrowsMessage<Error>(HasSubstr("bad.spate")));
+}
+
+TEST(Registry, AKernelForMatrixUnitsWinsOnlyWhereItsCodeUsesThem) {
+  DeviceInfo device = kGpu;
+  device.matrices.units = MatrixUnits::CooperativeMatrix;
+  Registry registry;
+  registry.add({{variant("a"), variant("b", {{"requires", "matrix_units"}})}});
+  EXPECT_THAT(registry.explain({}, device).candidates[1].reason, HasSubstr("(coopmat) can't do its products"));
+  EXPECT_EQ(registry.select({.variant = "b"}, kGpu).info().attributes.variant, "b");
+
+  registry = Registry();
+  registry.add(
+      {{variant("a"), variant("b", {{"requires", "matrix_units"}}, {.matrix_units = MatrixUnits::CooperativeMatrix})}});
+  EXPECT_EQ(registry.select({}, device).info().attributes.variant, "b");
 }
 
 TEST(Registry, OptionsOptInForEveryQuery) {

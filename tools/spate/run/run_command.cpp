@@ -43,7 +43,7 @@ CompiledKernel kernel_from_package(const RunCommand& command) {
   CompiledKernel* found = nullptr;
   for (CompiledKernel& kernel : package.kernels) {
     all.push_back(kernel.info.attributes);
-    if (!driver::is_named(kernel.info.attributes, command.kernel)) continue;
+    if (!driver::is_the_one_named(kernel.info.attributes, command.kernel)) continue;
     ids.push_back(kernel.info.id());
     found = &kernel;
   }
@@ -56,6 +56,7 @@ CompiledKernel kernel_from_package(const RunCommand& command) {
 std::optional<CompiledKernel> kernel_from_source(const RunCommand& command, Backend backend) {
   driver::Options options = command.options;
   options.kernels = {command.kernel};
+  options.one_tuning = true;
   options.strip_paths = false;
   options.targets.clear();
   if (const std::optional<Target> target = target_of(backend)) options.targets.push_back(*target);
