@@ -9,7 +9,7 @@ ValueId to_bits(ir::Builder& builder, ValueId scalar) {
   ir::Types& types = builder.module.types;
   const Scalar from = builder.module.type_of(scalar).scalar;
   if (!is_float(from)) return builder.convert(Scalar::U32, scalar);
-  if (from == Scalar::F16) {
+  if (bytes_of(from) == 2) {
     scalar = builder.construct(types.vector(from, 2), {scalar, builder.zero(types.scalar(from))});
   }
   return builder.bitcast(types.scalar(Scalar::U32), scalar);

@@ -7,7 +7,7 @@
 
 namespace spate::passes {
 
-// For passes that reshape memory: values as the 32-bit words that hold them, lowest bits first. None takes bf16.
+// For passes that reshape memory: values as the 32-bit words that hold them, lowest bits first.
 
 /// A scalar of up to four bytes as a u32, extended with zeros.
 ir::ValueId to_bits(ir::Builder& builder, ir::ValueId scalar);

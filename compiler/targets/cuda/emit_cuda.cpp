@@ -5,6 +5,7 @@
 #include "spate/compiler/ir/walk.hpp"
 #include "spate/compiler/passes/expand_builtins.hpp"
 #include "spate/compiler/passes/lower_bf16.hpp"
+#include "spate/compiler/passes/lower_matrices.hpp"
 #include "spate/compiler/passes/pin_semantics.hpp"
 #include "spate/compiler/passes/replace_divergent_jumps.hpp"
 #include "spate/compiler/passes/simplify.hpp"
@@ -27,6 +28,11 @@ void fold_subgroup_size(Module& module) {
   });
 }
 
+void lower_plain_matrices(Module& module) {
+  const uint32_t declared = module.attributes.subgroup_size;
+  passes::lower_matrices(module, {declared != 0 ? declared : kWarpSize});
+}
+
 void prepare_lane_masks(Module& module) {
   passes::replace_divergent_jumps(module, passes::Meeting::Subgroup, {.subgroup_size = kWarpSize});
 }
@@ -42,6 +48,7 @@ Program emit_cuda(Module module, const EmitOptions& options) {
                {
                    {"fold_subgroup_size", fold_subgroup_size, !emulated},
                    {"lower_tiles", [&](Module& m) { passes::lower_tiles(m, tile_options(options)); }, tiled},
+                   {"lower_matrices", lower_plain_matrices},
                    {"simplify", passes::simplify},
                    {"lower_runs", [&](Module& m) { legalize_runs(m, Target::Cuda, options); }},
                    {"lower_bf16", passes::lower_bf16},

@@ -8,9 +8,11 @@
 #include "spate/compiler/passes/expand_builtins.hpp"
 #include "spate/compiler/passes/leave_loops_at_the_bottom.hpp"
 #include "spate/compiler/passes/lower_bf16.hpp"
+#include "spate/compiler/passes/lower_matrices.hpp"
 #include "spate/compiler/passes/pin_semantics.hpp"
 #include "spate/compiler/passes/simplify.hpp"
 #include "spate/compiler/targets/common/pipeline.hpp"
+#include "spate/compiler/targets/common/requirements.hpp"
 #include "spate/compiler/targets/spirv/printer.hpp"
 #include "spate/compiler/targets/spirv/tools.hpp"
 
@@ -46,6 +48,7 @@ Program emit_spirv(Module module, const EmitOptions& options) {
       legalize(std::move(module), options,
                {
                    {"lower_tiles", [&](Module& m) { passes::lower_tiles(m, tile_options(options)); }, tiled},
+                   {"lower_matrices", [](Module& m) { passes::lower_matrices(m, {needed_subgroup_size(m)}); }},
                    {"simplify", passes::simplify},
                    {"lower_runs", [&](Module& m) { legalize_runs(m, Target::Spirv, options); }},
                    {"lower_bf16", passes::lower_bf16},

@@ -8,8 +8,10 @@
 #include "spate/compiler/passes/expand_builtins.hpp"
 #include "spate/compiler/passes/hide_faulty_constants.hpp"
 #include "spate/compiler/passes/lower_bf16.hpp"
+#include "spate/compiler/passes/lower_matrices.hpp"
 #include "spate/compiler/passes/pin_semantics.hpp"
 #include "spate/compiler/passes/simplify.hpp"
+#include "spate/compiler/targets/common/requirements.hpp"
 #include "spate/compiler/targets/wgsl/limits.hpp"
 #include "spate/compiler/targets/wgsl/printer.hpp"
 
@@ -61,6 +63,7 @@ Program emit_wgsl(Module module, const EmitOptions& options) {
       legalize(std::move(module), options,
                {
                    {"lower_tiles", [&](Module& m) { passes::lower_tiles(m, tile_options(options)); }, tiled},
+                   {"lower_matrices", [](Module& m) { passes::lower_matrices(m, {needed_subgroup_size(m)}); }},
                    {"simplify", passes::simplify},
                    {"lower_runs", [&](Module& m) { legalize_runs(m, Target::Wgsl, options); }},
                    {"lower_bf16", passes::lower_bf16},

@@ -2,6 +2,7 @@
 
 #include "spate/compiler/base/fail.hpp"
 #include "spate/compiler/ir/serialize.hpp"
+#include "spate/compiler/passes/lower_matrices.hpp"
 #include "spate/compiler/passes/lower_runs.hpp"
 #include "spate/compiler/passes/share_transcendentals.hpp"
 #include "spate/compiler/passes/tiles/lower_tiles.hpp"
@@ -13,11 +14,13 @@ namespace spate::backends::cpu {
 namespace {
 
 /// The IR as the front end made it, so that the interpreter can be the oracle for the passes too.
-ir::Module module_of(const CompiledKernel& kernel) {
+ir::Module module_of(const CompiledKernel& kernel, uint32_t subgroup_size) {
   if (kernel.ir.empty()) fail("its package has no IR to interpret");
   ir::Module module = *ir::deserialize(kernel.ir);
   if (module.workgroup_size != kernel.info.workgroup_size) fail("its IR and its package disagree about the workgroup");
   passes::lower_tiles(module);
+  const uint32_t needed = targets::needed_subgroup_size(module);
+  passes::lower_matrices(module, {.subgroup_size = needed != 0 ? needed : subgroup_size, .checked = true});
   passes::check_and_split_runs(module);
   passes::share_transcendentals(module);
   return module;
@@ -28,7 +31,7 @@ ir::Module module_of(const CompiledKernel& kernel) {
 Pipeline::Pipeline(const CompiledKernel& kernel, uint32_t subgroup_size)
     : hal::Pipeline({}),
       parameters_(kernel.info.parameters),
-      code_(module_of(kernel)),
+      code_(module_of(kernel, subgroup_size)),
       subgroup_size_(targets::needed_subgroup_size(code_.module())) {
   if (subgroup_size_ == 0) subgroup_size_ = subgroup_size;
 }
