@@ -99,15 +99,26 @@ Json describe_kernel(const KernelInfo& kernel) {
           {"guard", guard}};
 }
 
-Json describe_field(const KernelInfo& kernel, const Field& field) {
+Json describe_tensor_map(const KernelInfo& kernel, const TensorMap& map) {
+  return {{"scalar", name_of(map.scalar)},
+          {"steps", array_of(map.steps, [&](const GridStep& step) { return describe_step(kernel, step); })},
+          {"sizes", map.sizes},
+          {"strides", map.strides},
+          {"box", map.box},
+          {"swizzle_bytes", map.swizzle_bytes}};
+}
+
+Json describe_field(const KernelInfo& kernel, const Program& program, const Field& field) {
   Json json{{"kind", kFieldKinds.at(std::to_underlying(field.kind))}};
   if (field.kind == FieldKind::Uniform || field.kind == FieldKind::Address || field.kind == FieldKind::ElementOffset ||
-      field.kind == FieldKind::DynamicIndex) {
+      field.kind == FieldKind::DynamicIndex || field.kind == FieldKind::TensorMap) {
     json["parameter"] = kernel.parameters.at(field.parameter).name;
   }
   json["offset"] = field.offset;
   json["size"] = field.size;
   if (field.kind == FieldKind::ElementOffset) json["unit"] = field.unit;
+  if (field.kind == FieldKind::TensorMap)
+    json.update(describe_tensor_map(kernel, program.tensor_maps.at(field.unit - 1)));
   return json;
 }
 
@@ -145,7 +156,8 @@ Json describe_requirements(const Requirements& needs) {
 }
 
 Json describe_program(const KernelInfo& kernel, const Program& program) {
-  const Json fields = array_of(program.fields, [&](const Field& field) { return describe_field(kernel, field); });
+  const Json fields =
+      array_of(program.fields, [&](const Field& field) { return describe_field(kernel, program, field); });
   return {
       {"file", program_file_name(kernel.attributes, program.target)},
       {"entry_point", program.entry_point},

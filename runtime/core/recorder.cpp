@@ -9,6 +9,7 @@
 #include "spate/runtime/core/detail/hazards.hpp"
 #include "spate/runtime/core/detail/specialise.hpp"
 #include "spate/runtime/core/detail/work.hpp"
+#include "spate/runtime/hal/arguments.hpp"
 
 namespace spate {
 namespace {
@@ -101,7 +102,7 @@ void Recorder::State::dispatch(const Kernel& kernel, std::span<const Argument> a
   std::vector<hal::Operand> operands = detail::match_arguments(info, arguments, device, work.dynamics);
   const bool guard_waits = info.guard && is_dynamic(info.guard->steps, operands);
   if (const auto objection =
-          guard_waits ? std::nullopt : guard_objection(info, detail::uniform_reader(info, operands, {}))) {
+          guard_waits ? std::nullopt : guard_objection(info, hal::uniform_reader(info, operands, {}))) {
     throw Error(*objection);
   }
   if (!groups && !info.grid) fail("it declares no grid, so the launch must give the number of workgroups");

@@ -7,6 +7,7 @@
 #include "spate/compiler/base/fail.hpp"
 #include "spate/compiler/package/guard.hpp"
 #include "spate/runtime/core/detail/work.hpp"
+#include "spate/runtime/hal/arguments.hpp"
 
 namespace spate {
 
@@ -32,7 +33,7 @@ Recording::State::~State() {
 
 void Recording::State::check_guards() const {
   for (const auto& [kernel, operands] : work.guards) {
-    const UniformReader uniform = detail::uniform_reader(kernel.info(), operands, work.inputs.values);
+    const UniformReader uniform = hal::uniform_reader(kernel.info(), operands, work.inputs.values);
     if (const auto objection = guard_objection(kernel.info(), uniform)) fail("{}: {}", kernel.info().id(), *objection);
   }
 }

@@ -23,6 +23,20 @@ uint64_t address_of(const Range& view) { return view.memory != nullptr ? view.ad
 
 }  // namespace
 
+UniformReader uniform_reader(const KernelInfo& kernel, std::span<const Operand> operands,
+                             std::span<const std::byte> dynamic_values) {
+  return [&kernel, operands, dynamic_values](uint32_t parameter, uint32_t component) -> int64_t {
+    const Operand& operand = operands[parameter];
+    const Scalar scalar = kernel.parameters[parameter].scalar;
+    const size_t bytes = bytes_of(scalar);
+    const std::byte* value =
+        operand.dynamic_word ? &dynamic_values[size_t{*operand.dynamic_word} * sizeof(uint32_t)] : operand.value.data();
+    int64_t bits = 0;
+    std::memcpy(&bits, value + component * bytes, bytes);
+    return scalar == Scalar::I32 ? static_cast<int32_t>(bits) : bits;
+  };
+}
+
 std::vector<std::byte> pack_arguments(const Dispatch& dispatch, uint64_t dynamic_address) {
   const Program& program = dispatch.pipeline->program();
   std::vector<std::byte> block(program.argument_bytes);

@@ -1,11 +1,17 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <vector>
 
+#include "spate/compiler/package/kernel.hpp"
 #include "spate/runtime/hal/plan.hpp"
 
 namespace spate::hal {
+
+/// Gives a formula the integer uniforms of a launch. It refers to its arguments.
+UniformReader uniform_reader(const KernelInfo& kernel, std::span<const Operand> operands,
+                             std::span<const std::byte> dynamic_values);
 
 /// A dispatch's argument block, laid out as its program's fields say.
 std::vector<std::byte> pack_arguments(const Dispatch& dispatch, uint64_t dynamic_address);

@@ -8,6 +8,7 @@
 
 #include "spate/compiler/ir/print.hpp"
 #include "spate/compiler/ir/serialize.hpp"
+#include "spate/compiler/targets/cuda/matrices/support.hpp"
 #include "spate/compiler/targets/emit.hpp"
 #include "spate/tools/driver/catch_faults.hpp"
 #include "spate/tools/driver/strip_paths.hpp"
@@ -65,6 +66,10 @@ void add_dump(Job& job, std::string_view stage, const ir::Module& module) {
 
 void emit_program(Job& job, const ir::ValidModule& module, const Options& options) {
   targets::EmitOptions how{.descriptor_bindings = options.descriptor_bindings, .browser = options.browser};
+  if (job.target == Target::Cuda && options.cuda_matrix_units != MatrixUnits::None) {
+    how.matrices = targets::cuda::matrix_support(options.cuda_matrix_units);
+    how.workgroup_bytes = targets::cuda::least_workgroup_bytes(options.cuda_matrix_units);
+  }
   if (options.dump_ir) {
     how.after_pass = [&job](std::string_view pass, const ir::Module& after) {
       add_dump(job, fmt::format("{}, after {}", name_of(*job.target), pass), after);

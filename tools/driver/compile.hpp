@@ -28,6 +28,7 @@ struct Options {
   // For code that other hosts run; see targets::EmitOptions.
   bool browser = false;
   bool descriptor_bindings = false;
+  MatrixUnits cuda_matrix_units = MatrixUnits::None;
 
   /// Leaves folders out of the file names in the IR, so that the bytes don't depend on where the sources lie.
   bool strip_paths = true;

@@ -47,6 +47,13 @@ Target parse_target(const std::string& name) {
   misuse("there is no target {:?}; the targets are spirv, wgsl and cuda", name);
 }
 
+MatrixUnits parse_matrix_units(const std::string& name) {
+  for (const MatrixUnits units : {MatrixUnits::None, MatrixUnits::Mma, MatrixUnits::Wgmma}) {
+    if (name == name_of(units)) return units;
+  }
+  misuse("there are no matrix units {:?} to write CUDA for; the choices are none, mma and wgmma", name);
+}
+
 uint32_t parse_subgroup_size(const std::string& text) {
   for (uint32_t size = 4; size <= 128; size *= 2) {
     if (text == std::to_string(size)) return size;
@@ -119,6 +126,8 @@ void add_check_options(CLI::App& app, CheckCommand& command) {
   app.add_flag("--browser", options.browser, "Write WGSL for browsers rather than for wgpu");
   app.add_flag("--descriptor-bindings", options.descriptor_bindings,
                "Write SPIR-V that binds its buffers rather than taking their addresses");
+  add_values(app, {"--matrix-units", "UNITS", "Write CUDA for mma (sm_80 and later) or for wgmma (sm_90a)"},
+             [&](const std::string& name) { options.cuda_matrix_units = parse_matrix_units(name); });
   app.add_flag_callback(
       "--dump-ir", [&] { options.dump_ir = print_result; }, "Print the IR after the front end and after each pass");
 }

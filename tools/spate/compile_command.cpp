@@ -27,7 +27,8 @@ void restore_default_programs(Package& package, const driver::Options& options) 
     if (kernel.info.attributes.tuning_rank > 0) kernel.programs.clear();
     for (Program& program : kernel.programs) {
       if ((program.target == Target::Wgsl && options.browser) ||
-          (program.target == Target::Spirv && options.descriptor_bindings)) {
+          (program.target == Target::Spirv && options.descriptor_bindings) ||
+          (program.target == Target::Cuda && options.cuda_matrix_units != MatrixUnits::None)) {
         program = targets::emit(ir::deserialize(kernel.ir), program.target);
       }
     }

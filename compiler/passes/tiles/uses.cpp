@@ -51,6 +51,11 @@ bool Uses::is_inside(ValueId instruction, ValueId statement) const {
   return facts_[statement.index].position < position && position <= facts_[statement.index].end;
 }
 
+bool Uses::writes_buffers_in(ValueId statement) const {
+  const auto next = std::ranges::upper_bound(buffer_writes_, facts_[statement.index].position);
+  return next != buffer_writes_.end() && *next <= facts_[statement.index].end;
+}
+
 bool Uses::only_feeds_products(ValueId tile) const {
   return std::ranges::all_of(users(tile), [&](ValueId id) {
     const ir::Value& user = module_[id];

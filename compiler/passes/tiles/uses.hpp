@@ -25,6 +25,7 @@ class Uses {
   const std::vector<ir::ValueId>& users(ir::ValueId value) const { return facts_[value.index].users; }
   /// Whether the instruction is nested in an if or a loop.
   bool is_inside(ir::ValueId instruction, ir::ValueId statement) const;
+  bool writes_buffers_in(ir::ValueId statement) const;
 
   /// Whether a tile is only ever the a or b of products, perhaps transposed. Then no invocation need hold it.
   bool only_feeds_products(ir::ValueId tile) const;

@@ -11,6 +11,8 @@ namespace spate::targets {
 namespace {
 
 constexpr uint32_t kAddressBytes = 8;
+constexpr uint32_t kTensorMapBytes = 128;
+constexpr uint32_t kTensorMapAlignment = 64;
 constexpr uint32_t kUniformBufferAlignment = 16;
 
 uint32_t round_up(uint32_t value, uint32_t step) { return (value + step - 1) / step * step; }
@@ -53,7 +55,13 @@ FieldKind field_kind(const ir::Global& global) {
   bug("the global `{}` has no role", global.name);
 }
 
+uint32_t field_size(const ir::Module& module, const ir::Global& global) {
+  if (global.role == ir::Role::TensorMap) return kTensorMapBytes;
+  return global.space == ir::Space::Buffer ? kAddressBytes : static_cast<uint32_t>(module.types.size_of(global.type));
+}
+
 uint32_t field_alignment(const ir::Module& module, const ir::Global& global, Target target) {
+  if (global.role == ir::Role::TensorMap) return kTensorMapAlignment;
   if (global.space == ir::Space::Buffer) return kAddressBytes;
   return target == Target::Cuda ? bytes_of(module[global.type].scalar) : module.types.alignment_of(global.type);
 }
@@ -84,7 +92,7 @@ Interface lay_out(const ir::Module& module, Target target, const EmitOptions& op
     const Field field{.kind = field_kind(global),
                       .parameter = global.parameters.empty() ? 0 : global.parameters[0],
                       .offset = round_up(end, alignment),
-                      .size = is_buffer ? kAddressBytes : static_cast<uint32_t>(module.types.size_of(global.type)),
+                      .size = field_size(module, global),
                       .unit = global.unit};
     program.fields.push_back(field);
     interface.field_globals.push_back(id);

@@ -11,6 +11,7 @@
 #include "spate/compiler/passes/simplify.hpp"
 #include "spate/compiler/targets/common/requirements.hpp"
 #include "spate/compiler/targets/cuda/active_lanes.hpp"
+#include "spate/compiler/targets/cuda/matrices/lower_tiles.hpp"
 #include "spate/compiler/targets/cuda/printer.hpp"
 
 namespace spate::targets {
@@ -43,11 +44,12 @@ Program emit_cuda(Module module, const EmitOptions& options) {
   const bool emulated = emulates_subgroups(module, options);
   const uint32_t subgroup_size = emulated ? 0 : needed_subgroup_size(module);
   const bool tiled = passes::uses_tiles(module);
+  cuda::MatrixCode matrices;
   const ir::ValidModule legal =
       legalize(std::move(module), options,
                {
                    {"fold_subgroup_size", fold_subgroup_size, !emulated},
-                   {"lower_tiles", [&](Module& m) { passes::lower_tiles(m, tile_options(options)); }, tiled},
+                   {"lower_tiles", [&](Module& m) { cuda::lower_tiles(m, options, matrices); }, tiled},
                    {"lower_matrices", lower_plain_matrices},
                    {"simplify", passes::simplify},
                    {"lower_runs", [&](Module& m) { legalize_runs(m, Target::Cuda, options); }},
@@ -61,7 +63,9 @@ Program emit_cuda(Module module, const EmitOptions& options) {
 
   Interface interface = lay_out(*legal, Target::Cuda, options);
   interface.program.requirements.subgroup_size = subgroup_size;
-  return cuda::Printer(legal, interface).print();
+  interface.program.requirements.matrix_units = matrices.units;
+  interface.program.tensor_maps = std::move(matrices.tensor_maps);
+  return cuda::Printer(legal, interface, matrices.functions).print();
 }
 
 }  // namespace spate::targets

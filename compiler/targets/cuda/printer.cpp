@@ -10,6 +10,7 @@
 #include "spate/compiler/ir/walk.hpp"
 #include "spate/compiler/passes/lower_runs.hpp"
 #include "spate/compiler/targets/cuda/active_lanes.hpp"
+#include "spate/compiler/targets/cuda/matrices/instructions.hpp"
 #include "spate/compiler/targets/cuda/reserved.hpp"
 
 namespace spate::targets::cuda {
@@ -28,14 +29,16 @@ constexpr uint64_t kSharedAlignment = 16;
 
 }  // namespace
 
-Printer::Printer(const ir::ValidModule& module, const Interface& interface)
+Printer::Printer(const ir::ValidModule& module, const Interface& interface, const Intrinsics& intrinsics)
     : text::Printer(with_active_lanes(*module), kSyntax),
       interface_(interface),
+      intrinsics_(intrinsics),
       library_(prelude_, module_.workgroup_size) {}
 
 Program Printer::print() && {
   // The suffix keeps it apart from CUDA's own C functions, which no namespace hides.
   entry_point_ = names_.claim(text::to_identifier(module_.attributes.kernel_name).substr(0, 64) + "_kernel", "");
+  for (const auto& [name, definition] : intrinsics_) names_.claim(name, "");
   const std::vector<ir::GlobalUse> uses = ir::global_uses(module_, module_.entry);
   for (ir::GlobalId id{0}; id.index < uses.size(); ++id.index) {
     if (!uses[id.index].used()) continue;
@@ -44,6 +47,9 @@ Program Printer::print() && {
   }
   ir::walk(module_, [&](ValueId id) {
     const ir::Value& value = module_[id];
+    if (value.op == Op::Intrinsic && value.name == kSharedAddress) {
+      swizzled_ = module_[ir::root_of(module_, value.operands[0])].global();
+    }
     if (value.op != Op::Element && value.op != Op::Extract) return;
     const ValueId whole = value.operands[0];
     const ir::TypeId type = value.op == Op::Element ? module_.type_of(whole).element : module_[whole].type;
@@ -111,6 +117,10 @@ std::string Printer::capture_name(uint32_t capture) { return name_of(module_[ir:
 std::string Printer::parameter_for(ir::GlobalId id) {
   const ir::Global& global = module_[id];
   const std::string name = capture_name(id.index);
+  if (global.role == ir::Role::TensorMap) {
+    prelude_.define("tensor_map", [] { return "struct alignas(64) tensor_map { unsigned char bytes[128]; };"; });
+    return fmt::format("const __grid_constant__ struct tensor_map {}", name);
+  }
   // Never __restrict__: two buffers may be views of one.
   if (global.space == ir::Space::Buffer) {
     return fmt::format("{}{}* {}", global.writable ? "" : "const ", element_name(module_[global.type].element), name);
@@ -159,7 +169,8 @@ void Printer::begin_entry_point() {
 
 void Printer::declare_workgroup_memory() {
   const auto alignment_of = [&](ir::GlobalId id) {
-    return std::max<uint64_t>(kSharedAlignment, module_.types.alignment_of(module_[id].type));
+    return std::max<uint64_t>(id == swizzled_ ? kSwizzleAlignment : kSharedAlignment,
+                              module_.types.alignment_of(module_[id].type));
   };
   // The most aligned come first, so that they need no more padding than the requirements count.
   std::ranges::stable_sort(workgroup_memory_, std::greater(), alignment_of);
@@ -244,8 +255,18 @@ Expression Printer::load(const ir::Value& value) {
   return is_padded ? text::call(type_name(value.type), {place}) : place;
 }
 
+Expression Printer::intrinsic(const ir::Value& value) {
+  prelude_.define(value.name, [&] { return intrinsics_.at(value.name); });
+  text::Expressions operands = expressions(value.operands);
+  for (size_t i = 0; i < operands.size(); ++i) {
+    if (module_.type_of(value.operands[i]).kind == TypeKind::Pointer) operands[i] = text::unary("&", operands[i]);
+  }
+  return text::call(value.name, operands);
+}
+
 Expression Printer::operation(const ir::Value& value) {
   switch (value.op) {
+    case Op::Intrinsic: return intrinsic(value);
     case Op::Load: return load(value);
     case Op::Store: return {memory_at(value.operands[0], "").text + " = " + expression(value.operands[1]).text};
     case Op::Construct: return construct(value);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -14,7 +15,10 @@ inline constexpr uint32_t kStaticSharedBytes = 48 * 1024;
 
 class Printer final : public text::Printer {
  public:
-  Printer(const ir::ValidModule& module, const Interface& interface);
+  /// The C++ function behind each Intrinsic, by its name.
+  using Intrinsics = std::map<std::string, std::string>;
+
+  Printer(const ir::ValidModule& module, const Interface& interface, const Intrinsics& intrinsics);
 
   /// With its code and entry point filled in.
   Program print() &&;
@@ -34,6 +38,7 @@ class Printer final : public text::Printer {
   Expression construct(const ir::Value& value);
   Expression memory_at(ir::ValueId pointer, std::string_view qualifier);
   Expression load(const ir::Value& value);
+  Expression intrinsic(const ir::Value& value);
 
   Expression constant(const ir::Value& value) override;
   Expression operation(const ir::Value& value) override;
@@ -48,9 +53,11 @@ class Printer final : public text::Printer {
   void begin_entry_point() override;
 
   const Interface& interface_;
+  const Intrinsics& intrinsics_;
   Library library_;
   std::string entry_point_;
   std::vector<ir::GlobalId> workgroup_memory_;
+  ir::GlobalId swizzled_;               ///< The workgroup memory that Intrinsics use.
   std::vector<std::string> unpacking_;  ///< Statements that make vectors of the kernel's arguments.
 };
 

@@ -61,11 +61,18 @@ class Inlining::Planner {
       if (effect == Effect::Ordered || value.op == Op::Store) writes_.push_back(position);
       if (effect != Effect::None || is_statement(value)) events_.push_back(position);
       if (value.op == Op::Store) stores_[ir::root_of(module_, value.operands[0])].push_back(position);
+      if (value.op == Op::Intrinsic) note_pointers(value, position);
 
       for (const ir::BlockId inner : value.blocks) {
         if (inner) number(inner, value.op == Op::Loop ? id : loop);
       }
       facts(id).end = static_cast<uint32_t>(order_.size()) - 1;
+    }
+  }
+
+  void note_pointers(const ir::Value& intrinsic, uint32_t position) {
+    for (const ValueId operand : intrinsic.operands) {
+      if (module_[operand].op == Op::Element) stores_[ir::root_of(module_, operand)].push_back(position);
     }
   }
 

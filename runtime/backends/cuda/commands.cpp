@@ -64,6 +64,7 @@ CUgraphNode Commands::add(const hal::Dispatch& dispatch, Nodes after) {
   const auto& pipeline = static_cast<const Pipeline&>(*dispatch.pipeline);
   Launch& launch = launches_.emplace_back();
   launch.block = hal::pack_arguments(dispatch, values_ ? values_->address() : 0);
+  pipeline.add_tensor_maps(dispatch, launch.block);
   for (const Field& field : pipeline.program().fields) launch.arguments.push_back(&launch.block[field.offset]);
   launch.parameters = pipeline.launch();
   launch.parameters.kernelParams = launch.arguments.data();

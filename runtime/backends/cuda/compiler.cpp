@@ -113,8 +113,9 @@ Compiler::Compiler(int driver_major, fs::path cache)
 
 Compiler::~Compiler() = default;
 
-std::string Compiler::cubin(const std::string& source, uint32_t architecture) const {
-  const std::vector<std::string> options{fmt::format("--gpu-architecture=sm_{}", architecture), "--std=c++17"};
+std::string Compiler::cubin(const std::string& source, uint32_t architecture, bool specific) const {
+  const std::vector<std::string> options{fmt::format("--gpu-architecture=sm_{}{}", architecture, specific ? "a" : ""),
+                                         "--std=c++17"};
   const CacheEntry entry(cache_, fmt::format("{}\n{}\n{}", version_, fmt::join(options, " "), source));
   if (std::optional<std::string> cached = entry.load()) return std::move(*cached);
   std::string fresh = compile(source, options);

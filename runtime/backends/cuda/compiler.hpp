@@ -18,8 +18,8 @@ class Compiler {
   /// "13.0".
   const std::string& version() const { return version_; }
 
-  /// `architecture` is 90 for sm_90. Throws an Error with NVRTC's log.
-  std::string cubin(const std::string& source, uint32_t architecture) const;
+  /// `architecture` is 90 for sm_90; with `specific`, for sm_90a. Throws an Error with NVRTC's log.
+  std::string cubin(const std::string& source, uint32_t architecture, bool specific = false) const;
 
  private:
   struct Api;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "spate/compiler/base/file.hpp"
+#include "spate/compiler/targets/cuda/matrices/support.hpp"
 #include "spate/runtime/backends/cuda/commands.hpp"
 #include "spate/runtime/backends/cuda/compiler.hpp"
 #include "spate/runtime/backends/cuda/pipeline.hpp"
@@ -44,6 +45,7 @@ DeviceInfo describe(const Context& context, const Compiler& compiler) {
       .buffers = kMostBuffers,
       .view_bytes = memory,
       .memory_bytes = memory,
+      .multiprocessors = get(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
   };
 }
 
@@ -54,6 +56,10 @@ class Device final : public hal::Device {
         architecture_(10 * context_.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
                       context_.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)) {
     info_ = describe(context_, compiler_);
+    // Only Hopper has wgmma; its successors keep mma.sync.
+    if (architecture_ >= 80) {
+      info_.matrices = targets::cuda::matrix_support(architecture_ == 90 ? MatrixUnits::Wgmma : MatrixUnits::Mma);
+    }
     traits_.allocation_bytes = info_.memory_bytes;
   }
 
@@ -72,7 +78,9 @@ class Device final : public hal::Device {
   }
 
   std::unique_ptr<hal::Pipeline> create_pipeline(const CompiledKernel& kernel, const Program& program) override {
-    return std::make_unique<Pipeline>(context_, kernel.info, program, compiler_.cubin(program.code, architecture_));
+    const bool specific = program.requirements.matrix_units == MatrixUnits::Wgmma;
+    return std::make_unique<Pipeline>(context_, kernel.info, program,
+                                      compiler_.cubin(program.code, architecture_, specific));
   }
   std::unique_ptr<hal::Commands> prepare(const hal::Plan& plan) override {
     return std::make_unique<Commands>(context_, plan);

@@ -16,7 +16,8 @@ namespace spate::backends::cuda {
   X(cuGraphAddMemcpyNode) X(cuGraphAddMemsetNode) X(cuGraphCreate) X(cuGraphDestroy) X(cuGraphExecDestroy) \
   X(cuGraphExecKernelNodeSetParams) X(cuGraphInstantiateWithFlags) X(cuGraphLaunch) X(cuGraphNodeSetEnabled) X(cuInit) \
   X(cuMemAlloc) X(cuMemAllocHost) X(cuMemFree) X(cuMemFreeHost) X(cuMemcpyDtoHAsync) X(cuMemcpyHtoDAsync) \
-  X(cuModuleGetFunction) X(cuModuleLoadData) X(cuModuleUnload) X(cuStreamCreate) X(cuStreamSynchronize)
+  X(cuModuleGetFunction) X(cuModuleLoadData) X(cuModuleUnload) X(cuStreamCreate) X(cuStreamSynchronize) \
+  X(cuTensorMapEncodeTiled)
 // clang-format on
 
 using ElapsedTime = decltype(&::cuEventElapsedTime);

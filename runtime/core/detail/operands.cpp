@@ -8,6 +8,7 @@
 
 #include "spate/compiler/base/fail.hpp"
 #include "spate/compiler/base/text.hpp"
+#include "spate/runtime/hal/arguments.hpp"
 
 namespace spate::detail {
 namespace {
@@ -124,23 +125,9 @@ std::vector<hal::Operand> match_arguments(const KernelInfo& kernel, std::span<co
   return operands;
 }
 
-UniformReader uniform_reader(const KernelInfo& kernel, std::span<const hal::Operand> operands,
-                             std::span<const std::byte> dynamic_values) {
-  return [&kernel, operands, dynamic_values](uint32_t parameter, uint32_t component) -> int64_t {
-    const hal::Operand& operand = operands[parameter];
-    const Scalar scalar = kernel.parameters[parameter].scalar;
-    const size_t bytes = bytes_of(scalar);
-    const std::byte* value =
-        operand.dynamic_word ? &dynamic_values[size_t{*operand.dynamic_word} * kWordBytes] : operand.value.data();
-    int64_t bits = 0;
-    std::memcpy(&bits, value + component * bytes, bytes);
-    return scalar == Scalar::I32 ? static_cast<int32_t>(bits) : bits;
-  };
-}
-
 Groups evaluate_grid(const KernelInfo& kernel, std::span<const hal::Operand> operands,
                      std::span<const std::byte> dynamic_values) {
-  return kernel.grid->evaluate(uniform_reader(kernel, operands, dynamic_values));
+  return kernel.grid->evaluate(hal::uniform_reader(kernel, operands, dynamic_values));
 }
 
 }  // namespace spate::detail

@@ -28,10 +28,6 @@ class DynamicLayout {
 std::vector<hal::Operand> match_arguments(const KernelInfo& kernel, std::span<const Argument> arguments,
                                           const DeviceState& device, const DynamicLayout& dynamics);
 
-/// Gives a formula the integer uniforms of a launch. It refers to its arguments.
-UniformReader uniform_reader(const KernelInfo& kernel, std::span<const hal::Operand> operands,
-                             std::span<const std::byte> dynamic_values);
-
 /// The kernel's declared grid, for these operands and dynamic values.
 Groups evaluate_grid(const KernelInfo& kernel, std::span<const hal::Operand> operands,
                      std::span<const std::byte> dynamic_values);

@@ -7,6 +7,7 @@
 #include "spate/compiler/base/fail.hpp"
 #include "spate/runtime/core/detail/fit.hpp"
 #include "spate/runtime/core/detail/operands.hpp"
+#include "spate/runtime/hal/arguments.hpp"
 
 namespace spate::detail {
 namespace {
@@ -146,7 +147,7 @@ hal::Dispatch specialise(const Kernel& kernel, const DeviceState& state, std::ve
   const Program* program = nullptr;
   do {
     program = &fitting_program(kernel, state.info(), how);
-  } while (add_unmappable_buffers(how.narrow_buffers, *program, uniform_reader(kernel.info(), operands, {})));
+  } while (add_unmappable_buffers(how.narrow_buffers, *program, hal::uniform_reader(kernel.info(), operands, {})));
 
   hal::Dispatch dispatch;
   for (const Binding& binding : program->bindings) {
