@@ -13,6 +13,7 @@
 #include "spate/compiler/passes/simplify.hpp"
 #include "spate/compiler/targets/common/pipeline.hpp"
 #include "spate/compiler/targets/common/requirements.hpp"
+#include "spate/compiler/targets/spirv/matrix_units.hpp"
 #include "spate/compiler/targets/spirv/printer.hpp"
 #include "spate/compiler/targets/spirv/tools.hpp"
 
@@ -43,23 +44,25 @@ void check(const Module& module) {
 
 Program emit_spirv(Module module, const EmitOptions& options) {
   check(module);
+  const bool plain_matrices = passes::mentions_matrices(module) && !spirv::has_units_for_matrices(module, options);
   const bool tiled = passes::uses_tiles(module);
-  const ir::ValidModule legal =
-      legalize(std::move(module), options,
-               {
-                   {"lower_tiles", [&](Module& m) { passes::lower_tiles(m, tile_options(options)); }, tiled},
-                   {"lower_matrices", [](Module& m) { passes::lower_matrices(m, {needed_subgroup_size(m)}); }},
-                   {"simplify", passes::simplify},
-                   {"lower_runs", [&](Module& m) { legalize_runs(m, Target::Spirv, options); }},
-                   {"lower_bf16", passes::lower_bf16},
-                   {"legalize_interface", [&](Module& m) { legalize_interface(m, Target::Spirv, options); }},
-                   {"expand_builtins", [](Module& m) { passes::expand_builtins(m, std::array{ir::Op::Erf}); }},
-                   {"pin_semantics", [](Module& m) { passes::pin_semantics(m, Target::Spirv); }},
-                   {"leave_loops_at_the_bottom", passes::leave_loops_at_the_bottom, options.bottom_tested_loops},
-                   {"simplify", passes::simplify},
-               });
+  const ir::ValidModule legal = legalize(
+      std::move(module), options,
+      {
+          {"lower_matrices", [](Module& m) { passes::lower_matrices(m, {needed_subgroup_size(m)}); }, plain_matrices},
+          {"place_tiles", [&](Module& m) { spirv::place_tiles(m, options); }, tiled},
+          {"simplify", passes::simplify},
+          {"lower_runs", [&](Module& m) { legalize_runs(m, Target::Spirv, options); }},
+          {"lower_bf16", passes::lower_bf16},
+          {"legalize_interface", [&](Module& m) { legalize_interface(m, Target::Spirv, options); }},
+          {"expand_builtins", [](Module& m) { passes::expand_builtins(m, std::array{ir::Op::Erf}); }},
+          {"pin_semantics", [](Module& m) { passes::pin_semantics(m, Target::Spirv); }},
+          {"leave_loops_at_the_bottom", passes::leave_loops_at_the_bottom, options.bottom_tested_loops},
+          {"simplify", passes::simplify},
+      });
 
-  const Interface interface = lay_out(*legal, Target::Spirv, options);
+  Interface interface = lay_out(*legal, Target::Spirv, options);
+  spirv::require_matrix_units(*legal, options.matrices, interface.program.requirements);
   Program program = interface.program;
   program.entry_point = spirv::kEntryPoint;
   program.code = spirv::Printer(legal, interface, options).print();

@@ -28,7 +28,7 @@ void Printer::print_function(ir::FunctionId id) {
   for (const ir::ValueId parameter : function.parameters) parameters.push_back(types_.of(module_[parameter].type));
   const Id signature = writer_.type(spv::Op::OpTypeFunction, {result}, parameters);
 
-  Section& out = writer_.functions;
+  Section out;
   const Id self = function_ids_[id.index] = writer_.new_id();
   writer_.name(self, id == module_.entry ? module_.attributes.kernel_name : function.name);
   out.add(spv::Op::OpFunction, {result, self, spv::FunctionControlMask::MaskNone, signature});
@@ -47,6 +47,7 @@ void Printer::print_function(ir::FunctionId id) {
   out.add(std::exchange(variables_, {}));
   out.add(std::exchange(body_, {}));
   out.add(spv::Op::OpFunctionEnd);
+  writer_.functions.add(out);
 }
 
 void Printer::print_block(ir::BlockId block) {

@@ -73,7 +73,7 @@ Id Printer::declare_buffer_block(ir::GlobalId id) {
   writer_.decorate_member(block, 0, {Decoration::Offset, 0U});
   if (order_.constant[id.index]) {
     writer_.decorate_member(block, 0, {Decoration::NonWritable});
-  } else if (order_.barriers_order_buffers) {
+  } else if (order_.barriers_order_buffers && !vulkan_memory_model_) {
     writer_.decorate_member(block, 0, {Decoration::Coherent});
   }
   return block;

@@ -49,9 +49,17 @@ Id Printer::address(ir::ValueId pointer) {
 }
 
 /// A view is aligned to its element, so a vec4f is one 16-byte access.
-Words Printer::memory_operands(ir::ValueId pointer) const {
-  if (storage_of(pointer) != StorageClass::PhysicalStorageBuffer) return {};
-  return {Word(spv::MemoryAccessMask::Aligned).value, module_.types.alignment_of(module_.type_of(pointer).element)};
+Words Printer::memory_operands(ir::ValueId pointer, uint32_t least_alignment) const {
+  using Access = spv::MemoryAccessMask;
+  const ir::Type& type = module_.type_of(pointer);
+  const bool ordered =
+      type.space == ir::Space::Workgroup || (type.space == ir::Space::Buffer && order_.barriers_order_buffers &&
+                                             !order_.constant[module_[ir::root_of(module_, pointer)].global().index]);
+  const Access shared = vulkan_memory_model_ && ordered ? Access::NonPrivatePointer : Access::MaskNone;
+  if (storage_of(pointer) == StorageClass::PhysicalStorageBuffer) {
+    return {Word(shared | Access::Aligned).value, std::max(module_.types.alignment_of(type.element), least_alignment)};
+  }
+  return shared == Access::MaskNone ? Words{} : Words{Word(shared).value};
 }
 
 Id Printer::variable(const ir::Value& value) {
@@ -96,6 +104,7 @@ Id Printer::atomic(const ir::Value& value) {
   const Scalar scalar = module_[value.type].scalar;
   if (is_float(scalar)) bug("a float atomic reached the SPIR-V printer");
   const bool in_buffer = module_.type_of(value.operands[0]).space == ir::Space::Buffer;
+  if (in_buffer && vulkan_memory_model_) writer_.require(spv::Capability::VulkanMemoryModelDeviceScope);
   const Id place = address(value.operands[0]);
   const Id scope = types_.u32(in_buffer ? spv::Scope::Device : spv::Scope::Workgroup);
   const Id relaxed = types_.u32(spv::MemorySemanticsMask::MaskNone);
@@ -110,9 +119,12 @@ Id Printer::atomic(const ir::Value& value) {
 void Printer::barrier() {
   using Semantics = spv::MemorySemanticsMask;
   const Semantics buffers = order_.barriers_order_buffers ? Semantics::UniformMemory : Semantics::MaskNone;
+  const Semantics publish =
+      vulkan_memory_model_ ? Semantics::MakeAvailable | Semantics::MakeVisible : Semantics::MaskNone;
   const Id workgroup = types_.u32(spv::Scope::Workgroup);
-  body_.add(spv::Op::OpControlBarrier,
-            {workgroup, workgroup, types_.u32(Semantics::AcquireRelease | Semantics::WorkgroupMemory | buffers)});
+  body_.add(
+      spv::Op::OpControlBarrier,
+      {workgroup, workgroup, types_.u32(Semantics::AcquireRelease | Semantics::WorkgroupMemory | buffers | publish)});
 }
 
 }  // namespace spate::targets::spirv

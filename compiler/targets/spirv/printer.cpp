@@ -12,6 +12,7 @@ Printer::Printer(const ir::ValidModule& module, const Interface& interface, cons
     : module_(*module),
       interface_(interface),
       by_address_(!options.descriptor_bindings),
+      vulkan_memory_model_(interface.program.requirements.matrix_units != MatrixUnits::None),
       order_(find_buffer_order(module_, options)),
       types_(module_, writer_),
       ids_(module_.values.size()),
@@ -20,6 +21,7 @@ Printer::Printer(const ir::ValidModule& module, const Interface& interface, cons
       homes_(module_.globals.size()) {}
 
 std::string Printer::print() {
+  if (vulkan_memory_model_) writer_.require(spv::Capability::VulkanMemoryModel);
   declare_globals();
   for (const ir::FunctionId function : ir::reached_functions(module_, module_.entry)) print_function(function);
   print_entry_point();
@@ -64,6 +66,8 @@ void Printer::print_instruction(ir::ValueId id) {
 
 Id Printer::compute(const ir::Value& value) {
   if (info(value.op).is(ir::kAtomic)) return atomic(value);
+  if (info(value.op).is(ir::kOnMatrices) || info(value.op).is(ir::kOnTiles) || value.op == Op::Intrinsic)
+    return matrix(value);
   if (info(value.op).is(ir::kSubgroup)) return subgroup(value);
   switch (value.op) {
     case Op::Variable: return variable(value);

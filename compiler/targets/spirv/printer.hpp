@@ -8,6 +8,7 @@
 
 #include "spate/compiler/targets/common/pipeline.hpp"
 #include "spate/compiler/targets/spirv/buffer_order.hpp"
+#include "spate/compiler/targets/spirv/intrinsics.hpp"
 #include "spate/compiler/targets/spirv/types.hpp"
 #include "spate/compiler/targets/spirv/writer.hpp"
 
@@ -70,7 +71,7 @@ class Printer {
   spv::StorageClass storage_of(ir::ValueId pointer) const;
   Id type_behind(ir::ValueId pointer);
   Id address(ir::ValueId pointer);
-  Words memory_operands(ir::ValueId pointer) const;
+  Words memory_operands(ir::ValueId pointer, uint32_t least_alignment = 1) const;
   Id variable(const ir::Value& value);
   Id element(ir::ValueId id);
   Id load(const ir::Value& value);
@@ -89,9 +90,20 @@ class Printer {
   // print_subgroup.cpp
   Id subgroup(const ir::Value& value);
 
+  // print_matrix.cpp
+  Id matrix(const ir::Value& value);
+  Id product(const ir::Value& value, const Words& operands);
+  Id intrinsic(const ir::Value& value, const Words& operands);
+  Id combiner(Intrinsic reduction);
+  Id tensor_layout(std::span<const Id> dimensions, uint32_t rows, uint32_t columns);
+  Id transposing_view(uint32_t dimensions);
+  Id tensor_access(const ir::Value& value, const Words& operands);
+
   const ir::Module& module_;
   const Interface& interface_;
   const bool by_address_;
+  /// Matrices need it. It has no `Coherent`: accesses say that they are shared, and barriers publish them.
+  const bool vulkan_memory_model_;
   const BufferOrder order_;
   Writer writer_;
   Types types_;
@@ -101,6 +113,7 @@ class Printer {
   std::vector<Id> function_ids_;
   std::vector<Home> homes_;
   std::map<spv::BuiltIn, Id> builtins_;
+  std::map<Intrinsic, Id> combiners_;
   Words global_variables_;
 
   // Of the function in hand.

@@ -9,6 +9,7 @@ Id Types::of(ir::TypeId type, Layout layout) {
   if (shape.is_scalar_or_vector()) return of(shape.scalar, shape.count);
   if (shape.kind == ir::TypeKind::Void) return writer_.type(spv::Op::OpTypeVoid);
   if (shape.kind == ir::TypeKind::Pointer) bug("{} is used as a value", module_.types.name(type));
+  if (shape.is_matrix_or_tile()) return declare_matrix(shape);
   Id& id = aggregates_[{type, layout}];
   if (id == 0) id = shape.kind == ir::TypeKind::Array ? declare_array(shape, layout) : declare_struct(type, layout);
   return id;
@@ -34,6 +35,36 @@ Id Types::constant(Scalar scalar, uint64_t bits, uint32_t count) {
   }
   const std::array words{static_cast<uint32_t>(bits), static_cast<uint32_t>(bits >> 32)};
   return writer_.constant(spv::Op::OpConstant, of(scalar), std::span(words).first(bytes_of(scalar) == 8 ? 2 : 1));
+}
+
+Id Types::zero(ir::TypeId type) {
+  const ir::Type& shape = module_[type];
+  if (!shape.is_matrix_or_tile()) return writer_.constant(spv::Op::OpConstantNull, of(type));
+  const Id element = writer_.constant(spv::Op::OpConstant, component_of(shape), std::array{0U});
+  return writer_.constant(spv::Op::OpConstantComposite, of(type), std::array{element});
+}
+
+/// Only matrices hold bf16s and signed bytes.
+Id Types::component_of(const ir::Type& matrix) {
+  if (matrix.is_signed) {
+    writer_.require(spv::Capability::Int8);
+    return writer_.type(spv::Op::OpTypeInt, {8U, 1U});
+  }
+  if (matrix.scalar != Scalar::BF16) return of(matrix.scalar);
+  writer_.require(spv::Capability::BFloat16TypeKHR);
+  writer_.require(spv::Capability::BFloat16CooperativeMatrixKHR);
+  return writer_.type(spv::Op::OpTypeFloat, {16U, spv::FPEncoding::BFloat16KHR});
+}
+
+Id Types::declare_matrix(const ir::Type& type) {
+  using enum spv::CooperativeMatrixUse;
+  constexpr std::array kUses{MatrixAKHR, MatrixBKHR, MatrixAccumulatorKHR};
+  writer_.require_version(kVersion16);
+  writer_.require(spv::Capability::CooperativeMatrixKHR);
+  const spv::Scope scope = type.kind == ir::TypeKind::Tile ? spv::Scope::Workgroup : spv::Scope::Subgroup;
+  return writer_.type(spv::Op::OpTypeCooperativeMatrixKHR,
+                      {component_of(type), u32(scope), u32(type.count), u32(type.columns),
+                       u32(kUses.at(std::to_underlying(type.use)))});
 }
 
 Id Types::declare_scalar(Scalar scalar) {

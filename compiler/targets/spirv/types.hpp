@@ -24,10 +24,12 @@ class Types {
   /// A scalar, or a vector filled with it.
   Id constant(Scalar scalar, uint64_t bits, uint32_t count = 1);
   Id u32(Word value) { return constant(Scalar::U32, value.value); }
-  Id zero(ir::TypeId type) { return writer_.constant(spv::Op::OpConstantNull, of(type)); }
+  Id zero(ir::TypeId type);
 
  private:
   Id declare_scalar(Scalar scalar);
+  Id component_of(const ir::Type& matrix);
+  Id declare_matrix(const ir::Type& type);
   Id declare_array(const ir::Type& type, Layout layout);
   Id declare_struct(ir::TypeId id, Layout layout);
 

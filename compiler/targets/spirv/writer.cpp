@@ -11,6 +11,21 @@ namespace {
 
 constexpr size_t kLongestName = 200;
 
+/// None for what SPIR-V 1.5 has.
+std::string_view extension_for(spv::Capability capability) {
+  using enum spv::Capability;
+  switch (capability) {
+    case BFloat16TypeKHR: return "SPV_KHR_bfloat16";
+    case CooperativeMatrixKHR: return "SPV_KHR_cooperative_matrix";
+    case TensorAddressingNV: return "SPV_NV_tensor_addressing";
+    case CooperativeMatrixConversionsNV:
+    case CooperativeMatrixPerElementOperationsNV:
+    case CooperativeMatrixReductionsNV:
+    case CooperativeMatrixTensorAddressingNV: return "SPV_NV_cooperative_matrix2";
+    default: return {};
+  }
+}
+
 Words words_of(Operands operands) {
   Words words;
   for (const Word operand : operands) words.push_back(operand.value);
@@ -90,12 +105,18 @@ void Writer::decorate_member(Id structure, uint32_t member, Operands decoration)
 
 std::string Writer::bytes() const {
   Section start;
-  for (const spv::Capability capability : capabilities_) start.add(spv::Op::OpCapability, {capability});
+  std::set<std::string_view> extensions;
+  for (const spv::Capability capability : capabilities_) {
+    start.add(spv::Op::OpCapability, {capability});
+    if (const std::string_view extension = extension_for(capability); !extension.empty()) extensions.insert(extension);
+  }
+  for (const std::string_view extension : extensions) start.add(spv::Op::OpExtension, {}, encode_text(extension));
   if (extended_set_ != 0) start.add(spv::Op::OpExtInstImport, {extended_set_}, encode_text("GLSL.std.450"));
   const spv::AddressingModel addressing = has(spv::Capability::PhysicalStorageBufferAddresses)
                                               ? spv::AddressingModel::PhysicalStorageBuffer64
                                               : spv::AddressingModel::Logical;
-  start.add(spv::Op::OpMemoryModel, {addressing, spv::MemoryModel::GLSL450});
+  start.add(spv::Op::OpMemoryModel, {addressing, has(spv::Capability::VulkanMemoryModel) ? spv::MemoryModel::Vulkan
+                                                                                         : spv::MemoryModel::GLSL450});
 
   Words words{spv::MagicNumber, version_, 0, next_id_, 0};
   for (const Section* section :

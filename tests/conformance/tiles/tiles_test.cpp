@@ -236,6 +236,23 @@ TEST_P(Tiles, MultiplyWhatTheyHaveComputed) {
   });
 }
 
+TEST_P(Tiles, KeepTheirMeaningBesideProducts) {
+  const auto tilings = with_large({{F16, 8, 8, 8, 32}}, {{F16, 32, 16, 16, 128}, {BF16, 64, 32, 32, 256}});
+  for_each("beside_products", tilings, [](const Tiling& t, const Kernel& compiled) {
+    const Table a = Table::random(t.m, t.n, 1);
+    const Table b = Table::random(t.m, t.n, 2);
+    const Table first = a.times(b.transposed());
+    const Table small(t.m, t.m, [&](uint32_t r, uint32_t c) { return std::clamp(first[r, c], -3.0, 3.0); });
+    const Table square = small.times(small.transposed());
+    const auto shifted = [&](uint32_t r, uint32_t c) { return r - 1 < t.m - 2 && c >= 3 ? a[r - 1, c - 3] : 0; };
+    expect_layers(t, compiled, a, b, {},
+                  {Table(t.m, t.m, [&](uint32_t r, uint32_t c) { return square[r, c] + first[r, c]; }), a.transposed(),
+                   Table(t.m, t.n, [&](uint32_t r, uint32_t c) { return a[r, c] * a[r, 3]; }), reduce_rows(a, smaller),
+                   Table(t.m, t.m, [&](uint32_t r, uint32_t c) { return rounded(t.scalar, {first[r, c] * 67})[0]; }),
+                   Table(t.m, t.n, shifted)});
+  });
+}
+
 TEST_P(Tiles, MultiplyMatricesOfAnySize) {
   const auto tilings = with_large({{F16, 32, 32, 16, 64, 2, false, true},
                                    {BF16, 16, 16, 16, 32, 1},

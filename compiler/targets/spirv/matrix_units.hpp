@@ -1,0 +1,16 @@
+#pragma once
+
+#include "spate/compiler/targets/emit.hpp"
+
+namespace spate::targets::spirv {
+
+/// Puts tiles on the best of the device's matrix units that can take them, or turns them into plain code.
+void place_tiles(ir::Module& module, const EmitOptions& options);
+
+/// Whether the device's units can take every matrix of the kernel as it is.
+bool has_units_for_matrices(const ir::Module& module, const EmitOptions& options);
+
+/// Adds what the tiles and matrices that are left in a legalised module need.
+void require_matrix_units(const ir::Module& module, const MatrixSupport& device, Requirements& needs);
+
+}  // namespace spate::targets::spirv
