@@ -17,6 +17,8 @@ namespace {
 constexpr size_t kMarginBytes = 96;
 constexpr std::byte kNanByte{0xFF};
 
+const Attributes* kernel_under_test = nullptr;
+
 double sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
 
 double apply(kernels::Activation activation, double x, double slope) {
@@ -137,6 +139,7 @@ void LibraryTest::for_each_kernel(const std::function<bool(const KernelInfo&)>& 
     any = true;
     const std::string id = kernel.info().id();
     SCOPED_TRACE(id);
+    kernel_under_test = &kernel.info().attributes;
     bool reached = false;
     const auto until_reached = [&](const Way& way) {
       reached = std::ranges::contains(way.taken, id);
@@ -151,6 +154,21 @@ void LibraryTest::for_each_kernel(const std::function<bool(const KernelInfo&)>& 
     EXPECT_TRUE(reached) << "no case launched it";
   }
   EXPECT_TRUE(any) << "no such kernel fits the device";
+}
+
+const Attributes& LibraryTest::tested() { return *kernel_under_test; }
+
+uint32_t LibraryTest::tuned(std::string_view name, uint32_t otherwise) {
+  const auto found = std::ranges::find(tested().tuned, name, &TunedConstant::name);
+  return found == tested().tuned.end() ? otherwise : static_cast<uint32_t>(found->value);
+}
+
+void LibraryTest::in_every_dtype(const std::string& variant, const std::function<void(const Launch&)>& check) {
+  for (const char* dtype : {"f32", "f16", "bf16"}) {
+    SCOPED_TRACE(dtype);
+    Recorder recorder(device());
+    check({.recorder = recorder, .registry = registry(), .dtype = dtype, .variant = variant});
+  }
 }
 
 void LibraryTest::for_each_way(const std::string& dtype, const std::function<void(const Launch&)>& check) {
