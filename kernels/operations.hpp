@@ -13,9 +13,6 @@ constexpr uint32_t padded(uint32_t count) { return (count + kRowAlignment - 1) /
 /// Attention's heads are a multiple of 4 wide, and no wider than this.
 inline constexpr uint32_t kWidestHead = 256;
 
-/// What `sample` gives when no logit is a number above -infinity.
-inline constexpr uint32_t kNoToken = UINT32_MAX;
-
 struct EmbeddingArguments {
   Buffer table;  ///< In the launch's dtype, with padded rows.
   BufferOf<float> y;
@@ -24,14 +21,5 @@ struct EmbeddingArguments {
 };
 /// Copies a token's row out of a table.
 void embed(Launch launch, const EmbeddingArguments& arguments);
-
-struct SampleArguments {
-  BufferOf<float> logits;
-  Uniform<float> temperature;
-  Uniform<uint32_t> seed;
-  Uniform<uint32_t> step;  ///< Draws with one seed are independent when their steps differ.
-};
-/// Draws from softmax(logits / temperature), or at temperature 0 takes the first largest. Gives a buffer of one token.
-BufferOf<uint32_t> sample(const Launch& launch, const SampleArguments& arguments);
 
 }  // namespace spate::kernels

@@ -7,6 +7,20 @@
 #include "spate/hub/models/settings.hpp"
 
 namespace spate::hub {
+namespace {
+
+kernels::Sampling sampling_of(const Settings& generation) {
+  kernels::Sampling sampling;
+  if (!generation.flag("do_sample", false)) return sampling;
+  if (!generation.is_zero("temperature"))
+    sampling.temperature = static_cast<float>(generation.positive("temperature", 1));
+  if (!generation.is_zero("top_k")) sampling.top_k = generation.size("top_k", 0);
+  sampling.top_p = static_cast<float>(generation.fraction("top_p", 1));
+  sampling.min_p = static_cast<float>(generation.fraction("min_p", 0));
+  return sampling;
+}
+
+}  // namespace
 
 ChatModel::ChatModel(const std::filesystem::path& folder, Device& device)
     : model_(LanguageModel::load(folder, device)),
@@ -14,9 +28,7 @@ ChatModel::ChatModel(const std::filesystem::path& folder, Device& device)
       format_(ChatFormat::load(folder)) {
   const std::filesystem::path own = folder / "generation_config.json";
   const Settings generation = Settings::read(std::filesystem::exists(own) ? own : folder / "config.json");
-  if (generation.flag("do_sample", false) && !generation.is_zero("temperature")) {
-    temperature_ = static_cast<float>(generation.positive("temperature", 1));
-  }
+  sampling_ = sampling_of(generation);
   stop_tokens_ = generation.tokens("eos_token_id");
   // Fine-tuned models often name the end of a turn only in the tokenizer's settings.
   if (const auto text = format_.eos_token()) {
@@ -38,7 +50,11 @@ Reply ChatModel::reply(const Registry& registry, std::span<const Message> messag
   reply.ending = limit == wanted ? Ending::TokenLimit : Ending::ContextFull;
 
   Decoder decoder(*model_, registry, reply.prompt_tokens + limit,
-                  {.temperature = options.temperature.value_or(temperature_), .seed = options.seed});
+                  {.temperature = options.temperature.value_or(sampling_.temperature),
+                   .top_k = options.top_k.value_or(sampling_.top_k),
+                   .top_p = options.top_p.value_or(sampling_.top_p),
+                   .min_p = options.min_p.value_or(sampling_.min_p),
+                   .seed = options.seed});
   for (const Token token : std::span(prompt).first(prompt.size() - 1)) decoder.feed(token);
   StreamDecoder text(tokenizer_);
   for (Token token = prompt.back(); reply.reply_tokens < limit; ++reply.reply_tokens) {

@@ -9,12 +9,17 @@
 #include "spate/hub/models/language_model.hpp"
 #include "spate/hub/text/chat.hpp"
 #include "spate/hub/text/tokenizer.hpp"
+#include "spate/kernels/sampling/sampling.hpp"
 
 namespace spate::hub {
 
 struct ReplyOptions {
   std::optional<uint32_t> max_tokens;  ///< By default kDefaultReplyTokens, or what the context has room for.
-  std::optional<float> temperature;    ///< By default the model's own, from generation_config.json.
+  // By default the model's own, from generation_config.json.
+  std::optional<float> temperature;
+  std::optional<uint32_t> top_k;
+  std::optional<float> top_p;
+  std::optional<float> min_p;
   uint32_t seed = 0;
 };
 inline constexpr uint32_t kDefaultReplyTokens = 2048;
@@ -41,7 +46,7 @@ class ChatModel {
   Tokenizer tokenizer_;
   ChatFormat format_;
   std::vector<Token> stop_tokens_;
-  float temperature_ = 0;
+  kernels::Sampling sampling_;
 };
 
 }  // namespace spate::hub

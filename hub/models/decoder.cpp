@@ -3,11 +3,11 @@
 #include <cstring>
 
 #include "spate/compiler/base/fail.hpp"
-#include "spate/kernels/operations.hpp"
 
 namespace spate::hub {
 
-Decoder::Decoder(const LanguageModel& model, const Registry& registry, uint32_t capacity, Sampling sampling)
+Decoder::Decoder(const LanguageModel& model, const Registry& registry, uint32_t capacity,
+                 const kernels::Sampling& sampling)
     : device_(model.device()),
       capacity_(capacity),
       sequence_(model.start(capacity)),
@@ -20,9 +20,14 @@ Decoder::Decoder(const LanguageModel& model, const Registry& registry, uint32_t 
     sequence_->absorb(pass, replay->token);
     if (replay == &step_) {
       sequence_->predict(pass, logits_);
-      drawn_ = recorder.read(kernels::sample(
-          {.recorder = recorder, .registry = registry, .dtype = "f32"},
-          {.logits = logits_, .temperature = sampling.temperature, .seed = sampling.seed, .step = replay->position}));
+      const auto token = device_.allocate<uint32_t>(1);
+      kernels::sample({.recorder = recorder, .registry = registry, .dtype = "f32"},
+                      {.logits = logits_,
+                       .vocabulary = model.vocabulary(),
+                       .settings = kernels::upload_sampling(device_, {sampling}),
+                       .step = replay->position,
+                       .tokens = token});
+      drawn_ = recorder.read(token);
     }
     replay->recording = recorder.finish();
   }

@@ -5,19 +5,16 @@
 
 #include "spate/hub/models/language_model.hpp"
 #include "spate/hub/text/token.hpp"
+#include "spate/kernels/sampling/sampling.hpp"
 
 namespace spate::hub {
-
-struct Sampling {
-  float temperature = 0;  ///< 0 takes the likeliest token.
-  uint32_t seed = 0;
-};
 
 /// Runs one sequence through a model. Each token is one replay of a recording, in which only the token and its
 /// position change.
 class Decoder {
  public:
-  Decoder(const LanguageModel& model, const Registry& registry, uint32_t capacity, Sampling sampling = {});
+  Decoder(const LanguageModel& model, const Registry& registry, uint32_t capacity,
+          const kernels::Sampling& sampling = {});
 
   /// Appends a token whose successor is known already, as in a prompt.
   void feed(Token token);

@@ -43,6 +43,13 @@ double Settings::positive(std::string_view key, std::optional<double> fallback) 
   return value.get<double>();
 }
 
+double Settings::fraction(std::string_view key, double fallback) const {
+  if (!has(key)) return fallback;
+  const nlohmann::json& value = member(*object_, key);
+  if (!value.is_number() || value.get<double>() < 0 || value.get<double>() > 1) refuse(key, "a number from 0 to 1");
+  return value.get<double>();
+}
+
 bool Settings::is_zero(std::string_view key) const { return member(*object_, key) == 0; }
 
 bool Settings::flag(std::string_view key, bool fallback) const {

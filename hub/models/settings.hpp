@@ -22,6 +22,8 @@ class Settings {
   /// From 1 to 2^24, so that products of two can't overflow unnoticed.
   uint32_t size(std::string_view key, std::optional<uint32_t> fallback = std::nullopt) const;
   double positive(std::string_view key, std::optional<double> fallback = std::nullopt) const;
+  /// From 0 to 1.
+  double fraction(std::string_view key, double fallback) const;
   bool is_zero(std::string_view key) const;
   bool flag(std::string_view key, bool fallback) const;
   std::string text(std::string_view key, std::optional<std::string> fallback = std::nullopt) const;

@@ -98,23 +98,6 @@ class Library : public test::BackendTest {
     return device().upload(values);
   }
 
-  /// The tokens that `sample` draws in as many steps.
-  std::vector<uint32_t> draw(const Numbers& logits, float temperature, uint32_t steps, uint32_t seed = 1) {
-    Recorder recorder(device());
-    const auto step = recorder.dynamic<uint32_t>();
-    const auto token =
-        sample({.recorder = recorder, .registry = registry()},
-               {.logits = device().upload(logits), .temperature = temperature, .seed = seed, .step = step});
-    Recording recording = recorder.finish();
-    std::vector<uint32_t> tokens;
-    for (uint32_t i = 0; i < steps; ++i) {
-      recording.set(step, i);
-      recording.run();
-      tokens.push_back(device().download(token)[0]);
-    }
-    return tokens;
-  }
-
   static constexpr float kGuard = 1234.5F;
   /// Rows and columns: the least, odd ones, and more columns than a workgroup takes in one trip.
   static constexpr std::array<std::pair<uint32_t, uint32_t>, 3> kShapes{{{1, 1}, {37, 45}, {10, 1203}}};
@@ -267,35 +250,6 @@ TEST_P(Library, DecodeAttentionReadsNothingPastItsPosition) {
       expect_result(launch, y, attention(shape, queries, keys, values));
     }
   });
-}
-
-TEST_P(Library, GreedySamplingTakesTheFirstLargestAndSkipsNan) {
-  for (const uint32_t count : {1U, 300U, 140'001U}) {
-    Numbers logits = test::random_floats(count, 1);
-    logits[count / 4] = NAN;
-    logits[count - 1] = logits[count / 2] = 50;
-    EXPECT_EQ(draw(logits, 0, 1)[0], count / 2);
-    logits[count - 1] = 51;
-    EXPECT_EQ(draw(logits, 0, 1)[0], count - 1);
-  }
-  EXPECT_EQ(draw({NAN, -INFINITY}, 0, 1)[0], kNoToken);
-}
-
-TEST_P(Library, SamplingFollowsTheSoftmaxAndItsSeed) {
-  constexpr uint32_t kDraws = 2000;
-  constexpr float kTemperature = 0.5F;
-  const std::vector<double> chances{0.5, 0.25, 0.15, 0.09, 0.01, 0};
-  Numbers logits;
-  for (const double chance : chances) logits.push_back(kTemperature * static_cast<float>(std::log(chance)));
-  const std::vector<uint32_t> tokens = draw(logits, kTemperature, kDraws);
-  for (uint32_t token = 0; token < chances.size(); ++token) {
-    const double expected = kDraws * chances[token];
-    const double deviation = std::sqrt(expected * (1 - chances[token]));
-    EXPECT_NEAR(static_cast<double>(std::ranges::count(tokens, token)), expected, 4 * deviation) << token;
-  }
-  const std::vector first(tokens.begin(), tokens.begin() + 40);
-  EXPECT_EQ(draw(logits, kTemperature, 40), first);
-  EXPECT_NE(draw(logits, kTemperature, 40, 2), first);
 }
 
 SPATE_ON_EVERY_BACKEND(Library);

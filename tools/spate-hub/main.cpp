@@ -25,11 +25,17 @@ void add_engine_options(CLI::App& command, hub::EngineOptions& options) {
   command.add_flag("-v,--verbose", options.verbose, "Name the device and the chosen kernels on standard error");
 }
 
-void add_chat_options(CLI::App& command, hub::ChatOptions& options) {
-  const auto set_temperature = [&options](float value) {
-    if (!(value >= 0 && value <= 1000)) throw CLI::ValidationError("--temperature", "it must be from 0 to 1000");
-    options.reply.temperature = value;
+/// CLI::Range would let a NaN through.
+void add_setting(CLI::App& command, const std::string& name, std::optional<float>& setting, float most,
+                 const std::string& meaning) {
+  const auto set = [name, &setting, most](float value) {
+    if (!(value >= 0 && value <= most)) throw CLI::ValidationError(name, fmt::format("it must be from 0 to {}", most));
+    setting = value;
   };
+  command.add_option_function<float>(name, set, meaning + "; by default the model's own");
+}
+
+void add_chat_options(CLI::App& command, hub::ChatOptions& options) {
   command.add_option("MODEL", options.model, "A Hugging Face repository id, or a folder")->required();
   command.add_option("PROMPT", options.prompt, "The user's message; put -- before one that starts with -")->required();
   command.add_option("--system", options.system, "A system message");
@@ -37,8 +43,15 @@ void add_chat_options(CLI::App& command, hub::ChatOptions& options) {
       .add_option("--max-tokens", options.reply.max_tokens,
                   fmt::format("The longest reply; by default {}", hub::kDefaultReplyTokens))
       ->check(CLI::Range(1U, UINT32_MAX));
-  command.add_option_function<float>("--temperature", set_temperature,
-                                     "0 takes the likeliest token; by default the model's own");
+  add_setting(command, "--temperature", options.reply.temperature, 1000, "0 takes the likeliest token");
+  command
+      .add_option("--top-k", options.reply.top_k,
+                  "Draw from this many tokens, or with 0 from all; by default the model's own")
+      ->check(CLI::Range(0U, UINT32_MAX));
+  add_setting(command, "--top-p", options.reply.top_p, 1,
+              "Draw from the fewest tokens that hold this much probability");
+  add_setting(command, "--min-p", options.reply.min_p, 1,
+              "Drop the tokens under this share of the likeliest one's probability");
   command.add_option("--image", options.images, "An image, for a model that takes them")
       ->type_name("FILE")
       ->allow_extra_args(false);

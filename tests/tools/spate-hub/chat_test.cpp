@@ -69,9 +69,10 @@ class TinyModel : public testing::Test {
     const auto source = scratch.write(status + ".splash", fmt::format(R"({{
       sample_winner: {{
         domain: "{}"  variant: "shout"  dtype: "{}"  status: "{}"
-        scores: shader.buffer(f32)  tokens: shader.buffer(u32)  winner: shader.buffer_rw(u32)
-        count: shader.uniform(u32)  grid: shader.grid(1)
-        main: fn() {{ self.winner[0] = {} }}
+        keys: shader.buffer(vec4u)  peaks: shader.buffer(u32)  rows: shader.uniform(u32)  count: shader.uniform(u32)
+        settings: shader.buffer(u32)  masses: shader.buffer(f32)  counts: shader.buffer_rw(u32)
+        winners: shader.buffer_rw(u32)  has_counts: shader.uniform(u32)  step: shader.uniform(u32)  grid: shader.grid(1)
+        main: fn() {{ self.winners[0] = {} }}
       }}
     }})",
                                                                       domain, dtype, status, token));
@@ -134,6 +135,29 @@ TEST_F(TinyModel, TakesItsOwnTemperatureWhichMayBeZero) {
   }
 }
 
+TEST_F(TinyModel, EachFilterCanLeaveOnlyTheLikeliestToken) {
+  const auto hot = [](const std::string& folder, Words options) {
+    options.insert(options.end(), {folder, "hello", "--max-tokens", "12", "--seed", "7", "--temperature", "5"});
+    return chat(options).out;
+  };
+  const std::string greedy = ask({"--max-tokens", "12", "--temperature", "0"}).out;
+  const std::string unfiltered = hot(model(), {});
+  ASSERT_NE(unfiltered, greedy);
+
+  std::filesystem::copy(model(), scratch.path());
+  const std::vector<std::array<std::string, 4>> filters{
+      {"--top-k", "top_k", "1", "0"}, {"--top-p", "top_p", "0.001", "1"}, {"--min-p", "min_p", "1", "0"}};
+  for (const auto& [option, key, strict, off] : filters) {
+    SCOPED_TRACE(option);
+    EXPECT_EQ(hot(model(), {option, strict}), greedy);
+    scratch.write("generation_config.json", fmt::format(R"({{"do_sample": true, "{}": {}}})", key, strict));
+    EXPECT_EQ(hot(scratch.path(), {}), greedy);
+    EXPECT_EQ(hot(scratch.path(), {option, off}), unfiltered);
+  }
+  scratch.write("generation_config.json", R"({"do_sample": true, "top_p": 1.5})");
+  EXPECT_THAT(chat({scratch.path(), "hello"}).err, HasSubstr("top_p is 1.5; it must be a number from 0 to 1"));
+}
+
 TEST_F(TinyModel, ASeedGivesTheSameReplyAgain) {
   const auto with_seed = [](const char* seed) {
     return ask({"--max-tokens", "20", "--temperature", "2", "--seed", seed}).out;
@@ -164,6 +188,9 @@ TEST(Chat, TellsWrongUsageFromFaultyInput) {
       {{model, "hi", "--backend", "metal"}, 2, "metal"},
       {{model, "hi", "--temperature", "-1"}, 2, "--temperature"},
       {{model, "hi", "--temperature", "nan"}, 2, "--temperature"},
+      {{model, "hi", "--top-k", "-1"}, 2, "--top-k"},
+      {{model, "hi", "--top-p", "1.5"}, 2, "--top-p"},
+      {{model, "hi", "--min-p", "nan"}, 2, "--min-p"},
       {{model, "hi", "--max-tokens", "0"}, 2, "--max-tokens"},
       {{model, "hi", "--detail", "medium"}, 2, "--detail"},
       {{model, "--image", "a.png", "hi", "--image", "b.png", "--detail", "low"}, 1, "takes no images, so --image"},
