@@ -177,7 +177,8 @@ TEST(Compile, TakesKokoroUnchanged) {
 }
 
 TEST(Manual, HasExamplesThatCompile) {
-  const std::string page = read_file(test::source_path("docs/splash.md"));
+  const std::string page =
+      read_file(test::source_path("docs/splash.md")) + read_file(test::source_path("docs/tiles.md"));
   const test::ScratchFolder folder;
   constexpr std::string_view kOpening = "```splash\n";
   size_t kernels = 0;
