@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <numeric>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -65,20 +66,27 @@ std::vector<ir::TypeId> plain_types(ir::Types& types, uint32_t holders, uint32_t
   return plain;
 }
 
+struct Plan {
+  ir::Module before;  ///< It still has the types of the matrices.
+  uint32_t subgroup_size = 0;
+  uint32_t rows_together = 1;
+  std::set<ValueId> results;  ///< Each is the load of a variable that doesn't change afterwards.
+};
+
 /// Builds the plain form of one instruction.
 class Lowering {
  public:
-  /// `before` still has the types of the matrices.
-  Lowering(ir::Builder& builder, const ir::Module& before, ValueId id, uint32_t subgroup_size, uint32_t together)
+  Lowering(ir::Builder& builder, const Plan& plan, ValueId id)
       : code_(builder),
         w_(builder, functions_),
-        before_(before),
-        original_(before[id]),
+        before_(plan.before),
+        results_(plan.results),
+        original_(before_[id]),
         value_(builder.module[id]),
-        together_(together),
-        size_(subgroup_size != 0 ? builder.u32(subgroup_size) : builder.op(Op::SubgroupSize)),
+        together_(plan.rows_together),
+        size_(plan.subgroup_size != 0 ? builder.u32(plan.subgroup_size) : builder.op(Op::SubgroupSize)),
         lane_(builder.op(Op::SubgroupLane)),
-        holders_(w_.let("holders", native(Expr(invocations_of(before) - 1) % size_) + 1)) {}
+        holders_(w_.let("holders", native(Expr(invocations_of(before_) - 1) % size_) + 1)) {}
 
   void assert_promises() {
     const auto require = [&](const Expr& holds, std::string_view what) {
@@ -231,7 +239,10 @@ class Lowering {
 
   const Type& operand_type(size_t i) const { return before_.type_of(original_.operands[i]); }
   /// Only memory can be indexed at run time.
-  ValueId spill(size_t i) { return w_.variable("operand", value_.operands[i]); }
+  ValueId spill(size_t i) {
+    const ValueId matrix = value_.operands[i];
+    return results_.contains(matrix) ? code_.module[matrix].operands[0] : w_.variable("operand", matrix);
+  }
   ValueId at(ValueId matrix, const Type& type, const Expr& slot, const Expr& column) {
     return code_.element(matrix, w_.build((slot * type.columns) + column));
   }
@@ -269,6 +280,7 @@ class Lowering {
   Writer::Functions functions_;
   Writer w_;
   const ir::Module& before_;
+  const std::set<ValueId>& results_;
   const ir::Value& original_;
   const ir::Value& value_;
   uint32_t together_;
@@ -288,18 +300,17 @@ bool mentions_matrices(const ir::Module& module) {
 
 void lower_matrices(ir::Module& module, const MatrixLowering& options) {
   if (!mentions_matrices(module)) return;
-  const ir::Module before = module;
-  const uint32_t together = rows_together(module);
+  Plan plan{.before = module, .subgroup_size = options.subgroup_size, .rows_together = rows_together(module)};
   const std::vector<ir::TypeId> plain =
-      plain_types(module.types, fewest_holders(module, options.subgroup_size), together);
+      plain_types(module.types, fewest_holders(module, options.subgroup_size), plan.rows_together);
   for (ir::Value& value : module.values) value.type = plain[value.type.index];
   for (ir::Function& function : module.functions) function.result = plain[function.result.index];
   ir::rewrite(module, [&](ir::Builder& builder, ValueId id) {
     if (!info(module[id].op).is(ir::kOnMatrices)) return id;
     if (options.subgroup_size != 0) module.attributes.subgroup_size = options.subgroup_size;
-    Lowering lowering(builder, before, id, options.subgroup_size, together);
+    Lowering lowering(builder, plan, id);
     if (options.checked) lowering.assert_promises();
-    return lowering.run();
+    return *plan.results.insert(lowering.run()).first;
   });
 }
 

@@ -41,6 +41,53 @@ class Ir : public testing::Test {
         [&] { b.store(i, b.op(Op::Add, {b.load(i), b.u32(1)})); });
   }
 
+  ValueId add(Op op, TypeId type, std::vector<ValueId> operands, uint64_t immediate = 0) {
+    return b.append({.op = op, .type = type, .operands = std::move(operands), .immediate = immediate});
+  }
+  TypeId tile(uint32_t rows, uint32_t columns) { return module.types.tile(Scalar::F32, rows, columns); }
+  TypeId matrix(MatrixUse use) {
+    return module.types.add({.kind = TypeKind::Matrix, .scalar = Scalar::F32, .count = 8, .columns = 8, .use = use});
+  }
+  std::vector<ValueId> place_of_tile(ValueId buffer, ValueId stored = {}) {
+    std::vector operands{buffer};
+    for (uint32_t i = 1; i <= 8; ++i) operands.push_back(b.u32(i));
+    if (stored) operands.push_back(stored);
+    return operands;
+  }
+  ValueId map(ValueId input, const std::function<ValueId()>& element) {
+    const FunctionId function = b.add_function("element", {{"row", u32}, {"column", u32}, {"v", f32}}, f32);
+    b.within(module[function].body, [&] { b.jump(Op::Return, element()); });
+    return add(Op::TileMap, module[input].type, {input}, function.index);
+  }
+
+  void build_tiles_and_matrices() {
+    const TypeId none = module.types.none();
+    const ValueId loaded = add(Op::TileLoad, tile(4, 6), place_of_tile(x));
+    const ValueId mapped = map(loaded, [&] { return b.convert(Scalar::F32, b.load(n)); });
+    const ValueId turned = add(Op::TileTranspose, tile(6, 4), {loaded});
+    const ValueId product = add(Op::TileMulAdd, tile(4, 4), {mapped, turned, b.zero(tile(4, 4))});
+    const ValueId most = add(Op::TileReduce, tile(4, 1), {product}, std::to_underlying(Reduction::Max));
+    add(Op::TileConvert, module.types.tile(Scalar::F16, 4, 1), {most});
+    add(Op::TileStore, none, place_of_tile(y, most));
+
+    const ValueId from = b.element(x, b.u32(0));
+    const ValueId to = b.element(y, b.u32(0));
+    const TypeId sum = matrix(MatrixUse::Accumulator);
+    const ValueId left = add(Op::MatrixLoad, matrix(MatrixUse::A), {from, b.u32(8)}, 1);
+    const ValueId right = add(Op::MatrixFill, matrix(MatrixUse::B), {b.f32(2)});
+    const ValueId scaled =
+        add(Op::MatrixScale, sum, {add(Op::MatrixMulAdd, sum, {left, right, b.zero(sum)}), b.f32(3)});
+    Type bytes = module[sum];
+    bytes.scalar = Scalar::U8;
+    bytes.is_signed = true;
+    add(Op::MatrixStore, none, {to, b.u32(8), add(Op::MatrixConvert, module.types.add(bytes), {scaled})});
+    add(Op::StoreRun, none, {to, add(Op::LoadRun, module.types.array(f32, 4), {from})});
+
+    module.tile_stages = 3;
+    module.guard = b.add_function("guard", {}, module.types.scalar(Scalar::Bool));
+    b.within(module[module.guard].body, [&] { b.jump(Op::Return, b.op(Op::Less, {b.load(n), b.u32(9)})); });
+  }
+
   std::string text_of(ValueId value) {
     const Literal literal = literal_of(module, value).value();
     std::string text;
@@ -121,6 +168,39 @@ TEST_F(Ir, PrintsAndSurvivesTheBinaryForm) {
   for (size_t size = 0; size < bytes.size(); ++size) EXPECT_THROW(deserialize(bytes.substr(0, size)), Error) << size;
 }
 
+TEST_F(Ir, HoldsTilesMatricesRunsAndAGuard) {
+  build_tiles_and_matrices();
+  test::expect_snapshot("ir/tiles.txt", print(module));
+  const std::vector<GlobalUse> uses = global_uses(module, module.entry);
+  EXPECT_TRUE(uses[0].reads && !uses[0].writes && uses[1].writes && !uses[1].reads);
+  EXPECT_TRUE(uses[2].reads) << "only the map's function reads it";
+
+  const std::string bytes = serialize(ValidModule(module));
+  EXPECT_EQ(print(*deserialize(bytes)), print(module));
+  // A changed byte gives another valid module, or an Error: never a crash or an InternalError.
+  size_t refused = 0;
+  for (size_t at = 0; at < bytes.size(); ++at) {
+    for (const int change : {1, 2, 7, 0x80}) {
+      std::string damaged = bytes;
+      damaged[at] = static_cast<char>(damaged[at] ^ change);
+      try {
+        print(*deserialize(damaged));
+      } catch (const Error&) {
+        ++refused;
+      }
+    }
+  }
+  EXPECT_GT(refused, bytes.size());
+}
+
+TEST_F(Ir, KeepsIntrinsicsOutOfPackages) {
+  b.append({.op = Op::Intrinsic, .type = module.types.none(), .operands = {x, y}, .name = "copy"});
+  const std::vector<GlobalUse> uses = global_uses(module, module.entry);
+  EXPECT_TRUE(uses[0].reads && !uses[0].writes && uses[1].reads && uses[1].writes);
+  const std::string bytes = serialize(ValidModule(module));
+  EXPECT_THAT([&] { deserialize(bytes); }, testing::ThrowsMessage<Error>(HasSubstr("a target's own instruction")));
+}
+
 TEST_F(Ir, RewritesUsesInNestedBlocks) {
   build_loop();
   rewrite(module, [&](Builder& at, ValueId id) {
@@ -151,6 +231,16 @@ TEST_F(Ir, TheValidatorRefusesEachBrokenRule) {
          b.op(Op::Not, {inner});
        },
        "isn't defined here"},
+      {[&] { b.zero(tile(0, 4)); }, "bad scalar or size"},
+      {[&] { b.zero(module.types.array(tile(4, 4), 2)); }, "holds a tile"},
+      {[&] { add(Op::TileTranspose, tile(4, 6), {b.zero(tile(4, 6))}); }, "its types don't fit"},
+      {[&] { add(Op::TileReduce, tile(4, 1), {b.zero(tile(4, 6))}, 3); }, "its types don't fit"},
+      {[&] { add(Op::TileLoad, module.types.tile(Scalar::F16, 4, 4), place_of_tile(x)); }, "its types don't fit"},
+      {[&] { add(Op::TileStore, module.types.none(), place_of_tile(x, b.zero(tile(4, 4)))); }, "read-only"},
+      {[&] { map(b.zero(tile(4, 4)), [&] { return b.convert(Scalar::F32, b.op(Op::LocalIndex)); }); },
+       "tells invocations apart"},
+      {[&] { add(Op::MatrixLoad, matrix(MatrixUse::A), {x, b.u32(8)}); }, "its types don't fit"},
+      {[&] { add(Op::LoadRun, module.types.array(u32, 4), {b.element(x, b.u32(0))}); }, "its types don't fit"},
   };
   for (const auto& [build, message] : cases) {
     module[b.block].values.clear();

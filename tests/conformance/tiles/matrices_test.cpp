@@ -96,9 +96,9 @@ Numbers expected_products(const Product& product) {
 
 class Matrices : public MatrixUnitsTest {
  protected:
-  static void expect_each(const std::string& name, const std::vector<Product>& products,
+  static void expect_each(const std::string& name, size_t few, const std::vector<Product>& products,
                           const std::vector<Argument>& arguments, Numbers (*expected)(const Product&)) {
-    for (const Product& product : products) {
+    for (const Product& product : affordable(products, few)) {
       SCOPED_TRACE(product.definitions());
       const Kernel compiled = kernel("matrices.splash", name, product.definitions());
       at_each_level([&] { expect_numbers(run_on(device(), compiled, product, arguments), expected(product)); });
@@ -108,25 +108,26 @@ class Matrices : public MatrixUnitsTest {
 SPATE_ON_EVERY_BACKEND(Matrices);
 
 TEST_P(Matrices, MultiplyInEachShapeTypeAndLayout) {
-  expect_each("products",
-              {{{kF16, kF16, kF32}, 16, 16, 16, {0, 1, 0}, "f16", 2},
+  expect_each("products", 3,
+              {{{kF16, kF16, kF32}, 8, 8, 8, {1, 1, 0}, "f16", 2},
+               {{kU8, kI8, kI32}, 8, 8, 8, {0, 1, 1}},
+               {{kF32, kF16, kBf16}, 5, 3, 7, {0, 1, 0}, "bf16", 2, 44},
+               {{kF16, kF16, kF32}, 16, 16, 16, {0, 1, 0}, "f16", 2},
                {{kF16, kF16, kF16}, 16, 8, 16, {1, 0, 1}, "vec4f", 16},
                {{kF16, kF16, kF32}, 16, 8, 8, {0, 0, 1}, "f32"},
-               {{kF16, kF16, kF32}, 8, 8, 8, {1, 1, 0}},
                {{kBf16, kBf16, kF32}, 16, 16, 16, {0, 0, 0}, "vec2u", 8},
                {{kI8, kI8, kI32}, 16, 16, 32, {0, 1, 0}},
                {{kU8, kU8, kU32}, 8, 8, 16, {0, 0, 0}},
                {{kU8, kI8, kI32}, 16, 8, 32, {1, 0, 1}, "vec4u", 16},
-               {{kF16, kF16, kF32}, 64, 16, 16, {0, 1, 0}},
-               {{kF32, kF16, kBf16}, 5, 3, 7, {0, 1, 0}, "bf16", 2, 43}},
+               {{kF16, kF16, kF32}, 64, 16, 16, {0, 1, 0}}},
               {}, expected_products);
 }
 
 TEST_P(Matrices, LiveInArraysLoopsAndWorkgroupMemory) {
-  expect_each("held",
-              {{{kF16, kF16, kF16}, 16, 16, 16, {0, 1, 0}, "f16", 2},
-               {{kI8, kU8, kI32}, 16, 16, 32, {0, 1, 0}},
-               {{kF16, kF16, kF32}, 8, 8, 8, {0, 0, 0}, "f32", 4, 16, 8}},
+  expect_each("held", 1,
+              {{{kF16, kF16, kF32}, 8, 8, 8, {0, 0, 0}, "f32", 4, 16, 8},
+               {{kF16, kF16, kF16}, 16, 16, 16, {0, 1, 0}, "f16", 2},
+               {{kI8, kU8, kI32}, 16, 16, 32, {0, 1, 0}}},
               {{"factor", -2}}, [](const Product& product) {
                 std::vector<Table> sums = product.operands(2);
                 for (uint32_t j = 0; j < 2; ++j) {
@@ -141,9 +142,9 @@ TEST_P(Matrices, LiveInArraysLoopsAndWorkgroupMemory) {
 }
 
 TEST_P(Matrices, ScaleFillAndStoreFactors) {
-  expect_each("moved",
-              {{{kI8, kI8, kI8}, 16, 32, 32, {0, 0, 1}},
-               {{kU8, kU8, kU8}, 12, 4, 4, {1, 0, 0}},
+  expect_each("moved", 1,
+              {{{kU8, kU8, kU8}, 12, 4, 4, {1, 0, 1}},
+               {{kI8, kI8, kI8}, 16, 32, 32, {0, 0, 1}},
                {{kF16, kF16, kF16}, 16, 16, 16, {1, 0, 0}, "f16", 2}},
               {{"factor", 5.0F}}, [](const Product& product) {
                 std::vector<Table> results = product.operands(2);

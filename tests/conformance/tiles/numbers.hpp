@@ -54,6 +54,13 @@ class MatrixUnitsTest : public BackendTest {
  protected:
   /// A kernel of a source in this folder. The definitions are words such as `M=16`.
   static Kernel kernel(const std::string& file, const std::string& name, const std::string& definitions);
+  /// A software driver takes seconds to compile each kernel, so it gets only the first few cases.
+  template <typename Case>
+  static std::span<const Case> affordable(const std::vector<Case>& cases, size_t few) {
+    const bool is_software =
+        device().info().kind == DeviceKind::Cpu && (backend() == Backend::Vulkan || backend() == Backend::WebGpu);
+    return std::span(cases).first(is_software ? few : cases.size());
+  }
   /// Runs the check in plain code, and with each kind of matrix units that the device has.
   static void at_each_level(const std::function<void()>& check);
 };

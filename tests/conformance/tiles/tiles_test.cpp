@@ -31,8 +31,8 @@ class Tiles : public MatrixUnitsTest {
  protected:
   using Check = std::function<void(const Tiling&, const Kernel&)>;
 
-  static void for_each(const std::string& name, const std::vector<Tiling>& tilings, const Check& check) {
-    for (const Tiling& tiling : tilings) {
+  static void for_each(const std::string& name, size_t few, const std::vector<Tiling>& tilings, const Check& check) {
+    for (const Tiling& tiling : affordable(tilings, few)) {
       SCOPED_TRACE(tiling.definitions());
       const Kernel compiled = kernel("tiles.splash", name, tiling.definitions());
       at_each_level([&] { check(tiling, compiled); });
@@ -113,7 +113,7 @@ TEST_P(Tiles, LoadZerosAndStoreNothingOutsideTheView) {
   };
   const std::vector<Tiling> tilings{
       {F16, 16, 32, 1, 64}, {BF16, 16, 16, 1, 32}, {F32, 8, 16, 1, 128}, {I32, 7, 9, 1, 24}};
-  for_each("copy", tilings, [&](const Tiling& t, const Kernel& copy) {
+  for_each("copy", 2, tilings, [&](const Tiling& t, const Kernel& copy) {
     for (const Move& move : moves) {
       SCOPED_TRACE(fmt::format("move {}", &move - moves.data()));
       const Numbers source = whole_numbers(move.elements(), 1, 1, 90);
@@ -140,7 +140,7 @@ TEST_P(Tiles, LoadZerosAndStoreNothingOutsideTheView) {
 TEST_P(Tiles, WorkOnEachElement) {
   const auto tilings =
       with_large({{F16, 16, 16, 1, 64}, {F32, 7, 9, 1, 24}, {BF16, 3, 32, 1, 32}}, {{F16, 64, 64, 1, 128}});
-  for_each("elements", tilings, [](const Tiling& t, const Kernel& compiled) {
+  for_each("elements", 2, tilings, [](const Tiling& t, const Kernel& compiled) {
     const Table a = Table::random(t.m, t.n, 1);
     const Table b = Table::random(t.m, t.n, 2);
     const Numbers bias = whole_numbers(t.n, 3);
@@ -163,9 +163,10 @@ TEST_P(Tiles, WorkOnEachElement) {
 }
 
 TEST_P(Tiles, ReduceRowsAndSpreadColumns) {
-  const auto tilings = with_large({{F16, 16, 32, 1, 64}, {F32, 7, 9, 1, 24}, {I32, 2, 40, 1, 32}, {BF16, 33, 3, 1, 8}},
-                                  {{F16, 64, 128, 1, 128}});
-  for_each("reductions", tilings, [](const Tiling& t, const Kernel& compiled) {
+  const auto tilings = with_large(
+      {{F16, 8, 16, 1, 64}, {F32, 7, 9, 1, 24}, {F16, 16, 32, 1, 64}, {I32, 2, 40, 1, 32}, {BF16, 33, 3, 1, 8}},
+      {{F16, 64, 128, 1, 128}});
+  for_each("reductions", 2, tilings, [](const Tiling& t, const Kernel& compiled) {
     const Table a = Table::random(t.m, t.n, 1);
     const Table b = Table::random(t.m, t.n, 2);
     const Table most = reduce_rows(a, larger);
@@ -193,7 +194,7 @@ std::pair<double, double> after_turns(uint32_t turns, double a, double b) {
 }
 
 TEST_P(Tiles, LiveInVariablesLoopsParametersAndResults) {
-  for_each("control", {{F16, 16, 16, 1, 64}, {F32, 5, 11, 1, 16}}, [](const Tiling& t, const Kernel& compiled) {
+  for_each("control", 1, {{F16, 16, 16, 1, 64}, {F32, 5, 11, 1, 16}}, [](const Tiling& t, const Kernel& compiled) {
     const Table a = Table::random(t.m, t.n, 1);
     const Table b = Table::random(t.m, t.n, 2);
     for (const uint32_t turns : {0U, 2U, 9U}) {
@@ -211,9 +212,9 @@ TEST_P(Tiles, LiveInVariablesLoopsParametersAndResults) {
 }
 
 TEST_P(Tiles, MultiplyWhatTheyHaveComputed) {
-  const auto tilings =
-      with_large({{F16, 16, 16, 16, 32}, {F32, 5, 7, 3, 16}}, {{F16, 64, 64, 64, 128}, {BF16, 128, 32, 64, 256}});
-  for_each("chained", tilings, [](const Tiling& t, const Kernel& compiled) {
+  const auto tilings = with_large({{F16, 8, 8, 8, 32}, {F32, 5, 7, 3, 16}, {F16, 16, 16, 16, 32}},
+                                  {{F16, 64, 64, 64, 128}, {BF16, 128, 32, 64, 256}});
+  for_each("chained", 2, tilings, [](const Tiling& t, const Kernel& compiled) {
     const Table a = Table::random(t.m, t.n, 1);
     const Table other = Table::random(t.m, t.n, 2);
     const Table b = Table::random(t.n, t.k, 3);
@@ -254,16 +255,16 @@ TEST_P(Tiles, KeepTheirMeaningBesideProducts) {
 }
 
 TEST_P(Tiles, MultiplyMatricesOfAnySize) {
-  const auto tilings = with_large({{F16, 32, 32, 16, 64, 2, false, true},
-                                   {BF16, 16, 16, 16, 32, 1},
-                                   {F32, 16, 8, 4, 32, 3, true},
-                                   {F16, 7, 9, 5, 24}},
+  const auto tilings = with_large({{F16, 16, 16, 16, 32, 2, false, true},
+                                   {BF16, 7, 9, 5, 24},
+                                   {BF16, 32, 32, 16, 64, 1},
+                                   {F32, 16, 8, 4, 32, 3, true}},
                                   {{F16, 128, 256, 64, 256, 4, false, true},
                                    {F16, 128, 128, 32, 256, 3},
                                    {BF16, 64, 64, 64, 128, 2, true, false},
                                    {F16, 64, 128, 16, 128, 3, true, true},
                                    {F32, 64, 64, 16, 256}});
-  for_each("matmul", tilings, [](const Tiling& t, const Kernel& matmul) {
+  for_each("matmul", 2, tilings, [](const Tiling& t, const Kernel& matmul) {
     // m, n, k; what the strides are a multiple of; and how far off 16 bytes the buffers start.
     const std::vector<std::array<uint32_t, 5>> shapes{{t.m, t.n, t.k, 8, 0},
                                                       {t.m + 3, t.n + 5, (t.k * (t.stages + 2)) + 3, 8, 0},
@@ -321,9 +322,9 @@ Table causal_attention(const Table& q, const Table& k, const Table& v, uint32_t 
 }
 
 TEST_P(Tiles, AttendInOnePass) {
-  const auto tilings =
-      with_large({{F16, 16, 16, 16, 32}, {F32, 6, 10, 5, 16}}, {{F16, 128, 128, 128, 256}, {BF16, 64, 32, 64, 128, 3}});
-  for_each("attention", tilings, [](const Tiling& t, const Kernel& attention) {
+  const auto tilings = with_large({{F16, 8, 8, 8, 32}, {F32, 6, 10, 5, 16}, {F16, 16, 16, 16, 32}},
+                                  {{F16, 128, 128, 128, 256}, {BF16, 64, 32, 64, 128, 3}});
+  for_each("attention", 1, tilings, [](const Tiling& t, const Kernel& attention) {
     constexpr uint32_t kHeads = 2;
     constexpr float kScale = 0.03125F;
     const uint32_t tokens = (2 * t.m) + 5;

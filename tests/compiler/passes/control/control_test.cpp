@@ -91,6 +91,46 @@ TEST(DivergentBarriers, AreWarnedOfWithTheConditionAndTheCalls) {
   EXPECT_EQ(warnings("self.wait_if(self.y[group_id().x] > 4)"), "");
 }
 
+TEST(DivergentTiles, AreRefusedWithTheirCause) {
+  const driver::Compilation compiled = driver::compile_text("tiles.splash", R"(let base = {
+    workgroup_size: 64
+    y: shader.buffer_rw(f32)
+    n: shader.uniform(u32)
+    Tile: shader.tile(f32, 8, 8)
+    view: fn(rows) { tile_view(self.y, rows, 8, 8) }
+    keep: fn(tile) { tile_store(tile + 1, self.view(self.n), 0, 0) }
+}
+{
+    called: base{ main: fn() { if local_index() < 32 { self.keep(self.Tile()) } } }
+    assigned: base{
+        main: fn() {
+            var tile = self.Tile()
+            let other = tile + 1
+            if subgroup_id() == 0 { tile = other }
+            self.keep(tile)
+        }
+    }
+    placed: base{ main: fn() { self.keep(tile_load(self.Tile, self.view(self.n), local_index(), 0)) } }
+    viewed: base{ main: fn() { self.keep(tile_load(self.Tile, self.view(global_id().x), 0, 0)) } }
+    scaled: base{ main: fn() { self.keep(self.Tile() * f32(local_index())) } }
+    captured: base{
+        main: fn() {
+            let own = self.y[local_index()]
+            self.keep(tile_map(fn(row, column, v) { v + own }, self.Tile()))
+        }
+    }
+    sound: base{
+        main: fn() {
+            if local_index() == 0 { self.y[64] = 1.0 }
+            for i in 0..group_id().x { if self.y[65] > 0.0 { self.keep(self.Tile() + f32(i + global_id().y)) } }
+        }
+    }
+})");
+  expect_snapshot("passes/divergent_tiles.txt", compiled.diagnostics.render());
+  ASSERT_EQ(compiled.package.kernels.size(), 1U);
+  EXPECT_EQ(compiled.package.kernels[0].info.attributes.kernel_name, "sound");
+}
+
 TEST(ReplaceDivergentJumps, KeepsTheMeaningAndLeavesNoDivergentReturnOrContinue) {
   for (const Case& example : cases_of("subgroups")) {
     ir::Module module = *example.module;
