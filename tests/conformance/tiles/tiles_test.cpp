@@ -239,7 +239,7 @@ TEST_P(Tiles, MultiplyWhatTheyHaveComputed) {
 
 TEST_P(Tiles, KeepTheirMeaningBesideProducts) {
   const auto tilings = with_large({{F16, 8, 8, 8, 32}}, {{F16, 32, 16, 16, 128}, {BF16, 64, 32, 32, 256}});
-  for_each("beside_products", tilings, [](const Tiling& t, const Kernel& compiled) {
+  for_each("beside_products", 1, tilings, [](const Tiling& t, const Kernel& compiled) {
     const Table a = Table::random(t.m, t.n, 1);
     const Table b = Table::random(t.m, t.n, 2);
     const Table first = a.times(b.transposed());
