@@ -51,21 +51,6 @@ uint32_t rows_together(const ir::Module& module) {
   return rows;
 }
 
-/// What each of the module's types becomes, by index.
-std::vector<ir::TypeId> plain_types(ir::Types& types, uint32_t holders, uint32_t together) {
-  std::vector<ir::TypeId> plain(types.size());
-  for (uint32_t i = 0; i < plain.size(); ++i) {
-    Type type = types[{i}];
-    if (type.element) type.element = plain[type.element.index];
-    for (ir::Member& member : type.members) member.type = plain[member.type.index];
-    plain[i] =
-        type.kind == ir::TypeKind::Matrix
-            ? types.array(types.scalar(U32), (((type.count - 1) / (holders * together)) + 1) * together * type.columns)
-            : types.add(type);
-  }
-  return plain;
-}
-
 struct Plan {
   ir::Module before;  ///< It still has the types of the matrices.
   uint32_t subgroup_size = 0;
@@ -298,13 +283,26 @@ bool mentions_matrices(const ir::Module& module) {
   return false;
 }
 
+void replace_matrix_types(ir::Module& module, const std::function<ir::TypeId(const Type&)>& replacement) {
+  std::vector<ir::TypeId> replaced(module.types.size());
+  for (uint32_t i = 0; i < replaced.size(); ++i) {
+    Type type = module[ir::TypeId{i}];
+    if (type.element) type.element = replaced[type.element.index];
+    for (ir::Member& member : type.members) member.type = replaced[member.type.index];
+    replaced[i] = type.kind == ir::TypeKind::Matrix ? replacement(type) : module.types.add(type);
+  }
+  for (ir::Value& value : module.values) value.type = replaced[value.type.index];
+  for (ir::Function& function : module.functions) function.result = replaced[function.result.index];
+}
+
 void lower_matrices(ir::Module& module, const MatrixLowering& options) {
   if (!mentions_matrices(module)) return;
   Plan plan{.before = module, .subgroup_size = options.subgroup_size, .rows_together = rows_together(module)};
-  const std::vector<ir::TypeId> plain =
-      plain_types(module.types, fewest_holders(module, options.subgroup_size), plan.rows_together);
-  for (ir::Value& value : module.values) value.type = plain[value.type.index];
-  for (ir::Function& function : module.functions) function.result = plain[function.result.index];
+  const uint32_t together = plan.rows_together;
+  const uint32_t band = fewest_holders(module, options.subgroup_size) * together;
+  replace_matrix_types(module, [&](const Type& matrix) {
+    return module.types.array(module.types.scalar(U32), (((matrix.count - 1) / band) + 1) * together * matrix.columns);
+  });
   ir::rewrite(module, [&](ir::Builder& builder, ValueId id) {
     if (!info(module[id].op).is(ir::kOnMatrices)) return id;
     if (options.subgroup_size != 0) module.attributes.subgroup_size = options.subgroup_size;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "spate/compiler/ir/module.hpp"
 
 namespace spate::passes {
@@ -10,6 +12,9 @@ struct MatrixLowering {
 };
 
 bool mentions_matrices(const ir::Module& module);
+
+/// Changes the type of every matrix, wherever it is held. The caller mends the operations on them.
+void replace_matrix_types(ir::Module& module, const std::function<ir::TypeId(const ir::Type&)>& replacement);
 
 /// Turns cooperative matrices into arrays, loops and shuffles, for what has no matrix units or lacks a shape. Floats
 /// are summed in f32. It comes before lower_bf16.

@@ -14,6 +14,10 @@
     const unsigned* (*exchange)(Host*, unsigned mask, unsigned word);                      \
     /* Never returns. */                                                                   \
     void (*fault)(Host*, const char* cause);                                               \
+    void* matrix_units;                                                                    \
+    unsigned (*shared_address)(Host*, const void* place);                                  \
+    /* An `asm volatile` statement, with pointers to its outputs and inputs. */            \
+    void (*instruction)(Host*, const char* text, void* const* operands);                   \
     unsigned short (*to_half)(double);                                                     \
     float (*from_half)(unsigned short);                                                    \
   };

@@ -48,6 +48,12 @@ void Scheduler::fault(const char* cause) {
   suspend(State::Done);
 }
 
+void Scheduler::wait_until(std::function<bool()> condition) {
+  if (condition()) return;
+  threads_[current_].condition = std::move(condition);
+  suspend(State::AtCondition);
+}
+
 const unsigned* Scheduler::exchange(uint32_t mask, uint32_t word) {
   Thread& own = threads_[current_];
   own.mask = mask;
@@ -91,12 +97,15 @@ void Scheduler::resume(uint32_t index) {
 /// Gives whether any thread is left to run.
 bool Scheduler::release_barrier() {
   const auto count = [&](State state) { return std::ranges::count(threads_, state, &Thread::state); };
+  for (Thread& thread : threads_) {
+    if (thread.state == State::AtCondition && thread.condition()) thread.state = State::Ready;
+  }
   if (count(State::Ready) > 0) return true;
   if (count(State::Done) == std::ssize(threads_)) return false;
   if (count(State::AtBarrier) != std::ssize(threads_)) {
-    fail("deadlock in block ({}, {}, {}): {} threads wait at a barrier, {} wait for other lanes, and {} have ended",
-         host.block.x, host.block.y, host.block.z, count(State::AtBarrier), count(State::AtExchange),
-         count(State::Done));
+    fail("deadlock in block ({}, {}, {}): {} threads wait at a barrier, {} wait for others, and {} have ended",
+         host.block.x, host.block.y, host.block.z, count(State::AtBarrier),
+         count(State::AtExchange) + count(State::AtCondition), count(State::Done));
   }
   for (Thread& thread : threads_) thread.state = State::Ready;
   return true;

@@ -26,22 +26,27 @@ class Scheduler {
   /// Throws an Error when a thread faults, or when none can go on.
   void run_block();
 
+  // For the thread that is running.
+  uint32_t current() const { return current_; }
+  const unsigned* exchange(uint32_t mask, uint32_t word);
+  void wait_until(std::function<bool()> condition);
+  void fault(const char* cause);
+
  private:
   static constexpr uint32_t kLanes = 32;
 
-  enum class State : uint8_t { Ready, AtBarrier, AtExchange, Done };
+  enum class State : uint8_t { Ready, AtBarrier, AtExchange, AtCondition, Done };
   struct Thread {
     ucontext_t context;
     State state = State::Ready;
     uint32_t mask = 0;
     uint32_t word = 0;
     std::array<uint32_t, kLanes> received{};
+    std::function<bool()> condition;
   };
 
   static void start();
   void suspend(State state);
-  const unsigned* exchange(uint32_t mask, uint32_t word);
-  void fault(const char* cause);
   void resume(uint32_t index);
   bool release_barrier();
 

@@ -7,7 +7,7 @@
 #include <dlfcn.h>
 
 #include "spate/compiler/base/fail.hpp"
-#include "spate/tests/cuda_shim/scheduler.hpp"
+#include "spate/tests/cuda_shim/matrix_units.hpp"
 #include "spate/tests/cuda_shim/translate.hpp"
 #include "spate/tests/support/paths.hpp"
 #include "spate/tests/support/process.hpp"
@@ -19,9 +19,26 @@ using cuda_shim::Host;
 
 constexpr uint32_t kStaticSharedBytes = 48 * 1024;
 
-struct alignas(32) SharedChunk {
-  std::array<unsigned char, 32> bytes;
+struct alignas(1024) SharedChunk {
+  std::array<unsigned char, 1024> bytes;
 };
+
+cuda_shim::MatrixUnits& units_of(const Host* host) { return *static_cast<cuda_shim::MatrixUnits*>(host->matrix_units); }
+
+/// For a map whose uniforms are u32s.
+cuda_shim::BoxSource source_of(const TensorMap& map, std::span<const std::byte> view, const CudaLaunch& launch) {
+  const std::vector<int64_t> values = evaluate_steps(map.steps, [&](uint32_t parameter, uint32_t component) {
+    uint32_t value = 0;
+    std::memcpy(&value, &launch.arguments.at(parameter)[component * sizeof value], sizeof value);
+    return value;
+  });
+  const auto value = [&](uint32_t step) { return static_cast<uint32_t>(values.at(step)); };
+  return {.elements = view.data(),
+          .sizes = {value(map.sizes[0]), value(map.sizes[1]), value(map.sizes[2])},
+          .strides = {value(map.strides[0]), value(map.strides[1])},
+          .box = map.box,
+          .swizzle_bytes = map.swizzle_bytes};
+}
 
 /// A launch's kernel arguments, and the buffer of dynamic uniforms that they may point to.
 class ArgumentBlock {
@@ -42,6 +59,12 @@ class ArgumentBlock {
         case FieldKind::DynamicAddress: put(field, dynamic_.data()); break;
         case FieldKind::GroupCount: put(field, launch.groups); break;
         case FieldKind::GroupOffset: group_offset_ = &field; break;
+        case FieldKind::TensorMap: {
+          const cuda_shim::BoxSource source =
+              source_of(program.tensor_maps.at(field.unit - 1), launch.arguments.at(field.parameter), launch);
+          std::memcpy(&bytes_.at(field.offset), &source, sizeof source);
+          break;
+        }
         default: break;
       }
     }
@@ -98,6 +121,10 @@ void CudaShim::run(size_t program, const CudaLaunch& launch) const {
                                                              : 0);
   Host& host = scheduler.host;
   host.dynamic_shared = reinterpret_cast<unsigned char*>(shared.data());
+  cuda_shim::MatrixUnits units(scheduler);
+  host.matrix_units = &units;
+  host.shared_address = [](Host* self, const void* place) { return units_of(self).shared_address(place); };
+  host.instruction = [](Host* self, const char* text, void* const* operands) { units_of(self).run(text, operands); };
 
   const auto [columns, rows, layers] = launch.groups;
   host.grid_size = {block.is_split() ? 1 : columns, rows, layers};
@@ -107,6 +134,7 @@ void CudaShim::run(size_t program, const CudaLaunch& launch) const {
         if (block.is_split()) block.start_at({x, 0, 0});
         host.block = {block.is_split() ? 0 : x, y, z};
         scheduler.run_block();
+        units.finish_block();
       }
     }
   }

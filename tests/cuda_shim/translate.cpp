@@ -23,6 +23,7 @@ static Host* __host;
 #define __global__
 #define __forceinline__ inline
 #define __launch_bounds__(threads, blocks)
+#define __grid_constant__
 #define __shared__ static
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define threadIdx __host->thread
@@ -132,9 +133,23 @@ inline unsigned __ballot_sync(unsigned mask, int vote) {
   return ballot & mask;
 }
 
+inline void __syncwarp() { __host->exchange(__host, ~0u, 0); }
+inline unsigned __cvta_generic_to_shared(const void* place) { return __host->shared_address(__host, place); }
+template <class... T> void __ptx(const char* text, T&&... operands) {
+  void* places[] = {(void*)&operands..., nullptr};
+  if (*text) __host->instruction(__host, text, places);
+}
+
 inline double __wide(unsigned short half) { return __host->from_half(half); }
 inline void __cvt_f32_f16(float& out, unsigned short a) { out = __wide(a); }
 inline void __cvt_rn_f16_f32(unsigned short& out, float a) { out = __host->to_half(a); }
+inline void __cvt_rn_f16x2_f32(unsigned& out, float high, float low) {
+  out = unsigned(__host->to_half(high)) << 16 | __host->to_half(low);
+}
+inline void __cvt_rn_bf16x2_f32(unsigned& out, float high, float low) {
+  auto round = [](float x) { unsigned b = __as<unsigned>(x); return x != x ? 0x7fff : (b + 0x7fff + (b >> 16 & 1)) >> 16; };
+  out = round(high) << 16 | round(low);
+}
 #define __HALF(name, formula) \
   inline void __##name##_f16(unsigned short& out, unsigned short a, unsigned short b, unsigned short c = 0) { \
     out = __host->to_half(formula); \
@@ -171,6 +186,21 @@ std::string call_for_instruction(std::string_view statement) {
   return fmt::format("__{}({});", name, fmt::join(operands, ", "));
 }
 
+/// `asm volatile("text" : "=r"(x) : "r"(y) : "memory");` becomes `__ptx("text", (x), (y));`.
+std::string with_calls_for_statements(std::string code) {
+  constexpr std::string_view kOpening = "asm volatile(";
+  for (size_t at = code.find(kOpening); at != std::string::npos; at = code.find(kOpening, at)) {
+    const size_t length = code.find(");\n", at) - at;
+    const auto pieces = std::views::split(code.substr(at, length), '"') | std::ranges::to<std::vector<std::string>>();
+    std::string call = fmt::format("__ptx(\"{}\"", pieces.at(1));
+    for (size_t i = 4; i < pieces.size(); i += 2) {
+      if (pieces[i].starts_with('(')) call += ", " + pieces[i].substr(0, pieces[i].rfind(')') + 1);
+    }
+    code.replace(at, length, call);
+  }
+  return code;
+}
+
 std::string translate_line(std::string_view line) {
   constexpr std::string_view kLinkage = "extern \"C\" ";
   const std::string_view statement = line.substr(std::min(line.find_first_not_of(' '), line.size()));
@@ -190,7 +220,8 @@ std::string translate(std::span<const Program> programs) {
   for (size_t i = 0; i < programs.size(); ++i) {
     const Program& program = programs[i];
     text += fmt::format("namespace __program_{0} {{\n#line 1 \"program {0}\"\n", i);
-    for (const auto line : std::views::split(program.code, '\n')) text += translate_line(std::string_view(line)) + "\n";
+    for (const auto line : std::views::split(with_calls_for_statements(program.code), '\n'))
+      text += translate_line(std::string_view(line)) + "\n";
     std::vector<std::string> arguments;
     arguments.reserve(program.fields.size());
     for (const Field& field : program.fields) {

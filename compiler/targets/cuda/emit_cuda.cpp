@@ -5,12 +5,12 @@
 #include "spate/compiler/ir/walk.hpp"
 #include "spate/compiler/passes/expand_builtins.hpp"
 #include "spate/compiler/passes/lower_bf16.hpp"
-#include "spate/compiler/passes/lower_matrices.hpp"
 #include "spate/compiler/passes/pin_semantics.hpp"
 #include "spate/compiler/passes/replace_divergent_jumps.hpp"
 #include "spate/compiler/passes/simplify.hpp"
 #include "spate/compiler/targets/common/requirements.hpp"
 #include "spate/compiler/targets/cuda/active_lanes.hpp"
+#include "spate/compiler/targets/cuda/matrices/lower_matrices.hpp"
 #include "spate/compiler/targets/cuda/matrices/lower_tiles.hpp"
 #include "spate/compiler/targets/cuda/printer.hpp"
 
@@ -29,11 +29,6 @@ void fold_subgroup_size(Module& module) {
   });
 }
 
-void lower_plain_matrices(Module& module) {
-  const uint32_t declared = module.attributes.subgroup_size;
-  passes::lower_matrices(module, {declared != 0 ? declared : kWarpSize});
-}
-
 void prepare_lane_masks(Module& module) {
   passes::replace_divergent_jumps(module, passes::Meeting::Subgroup, {.subgroup_size = kWarpSize});
 }
@@ -50,7 +45,7 @@ Program emit_cuda(Module module, const EmitOptions& options) {
                {
                    {"fold_subgroup_size", fold_subgroup_size, !emulated},
                    {"lower_tiles", [&](Module& m) { cuda::lower_tiles(m, options, matrices); }, tiled},
-                   {"lower_matrices", lower_plain_matrices},
+                   {"lower_matrices", [&](Module& m) { cuda::lower_matrices(m, options, matrices); }},
                    {"simplify", passes::simplify},
                    {"lower_runs", [&](Module& m) { legalize_runs(m, Target::Cuda, options); }},
                    {"lower_bf16", passes::lower_bf16},

@@ -30,11 +30,22 @@ std::string sum_operands(uint32_t columns, char access) {
   return fmt::to_string(fmt::join(blocks, ",\n        "));
 }
 
+std::string_view unsigned_of(uint32_t bytes) { return bytes == 2 ? "unsigned short" : "unsigned"; }
+
 std::string plain(std::string_view instruction) {
   return fmt::format(R"(asm volatile("{};" ::: "memory");)", instruction);
 }
 
 }  // namespace
+
+Expr pack_halves(Code& code, const Expr& low, const Expr& high) {
+  return code.builder.bitcast(code.module.types.scalar(Scalar::U32),
+                              code.build(passes::polyfill::vector_of({low, high})));
+}
+
+Expr unpack_halves(Code& code, Scalar scalar, const Expr& word) {
+  return code.builder.bitcast(code.module.types.vector(scalar, 2), code.build(word));
+}
 
 /// A `result` of Bool stands for none.
 ValueId Instructions::call(const std::string& name, std::string_view parameters, std::string_view body,
@@ -50,9 +61,21 @@ ValueId Instructions::call(const std::string& name, std::string_view parameters,
 
 void Instructions::needs(MatrixUnits units) { output_.units = std::max(output_.units, units); }
 
-Expr Instructions::shared_address(ValueId pointer) {
-  return call(std::string(kSharedAddress), "const void* place", "return unsigned(__cvta_generic_to_shared(place));",
-              {pointer}, Scalar::U32);
+Expr Instructions::address_of(const std::string& name, ValueId pointer) {
+  return call(name, "const void* place", "return unsigned(__cvta_generic_to_shared(place));", {pointer}, Scalar::U32);
+}
+
+Expr Instructions::load_bytes(ValueId pointer, const Expr& offset, uint32_t bytes) {
+  return call(
+      fmt::format("load_{}_bytes", bytes), "const void* place, unsigned offset",
+      fmt::format("return *reinterpret_cast<const {}*>(static_cast<const char*>(place) + offset);", unsigned_of(bytes)),
+      {pointer, offset}, Scalar::U32);
+}
+
+void Instructions::store_bytes(ValueId pointer, const Expr& offset, uint32_t bytes, const Expr& word) {
+  call(fmt::format("store_{}_bytes", bytes), "void* place, unsigned offset, unsigned word",
+       fmt::format("*reinterpret_cast<{}*>(static_cast<char*>(place) + offset) = word;", unsigned_of(bytes)),
+       {pointer, offset, word});
 }
 
 Expr Instructions::warp_index() {
@@ -67,11 +90,6 @@ Expr Instructions::round_pair(Scalar scalar, const Expr& low, const Expr& high) 
   return word;)",
                           name_of(scalar)),
               {low, high}, Scalar::U32);
-}
-
-void Instructions::store_half(const Expr& address, const Expr& word) {
-  call("store_half", "unsigned address, unsigned word",
-       R"(asm volatile("st.shared.u16 [%0], %1;" :: "r"(address), "r"(word) : "memory");)", {address, word});
 }
 
 void Instructions::copy_async(const Expr& address, ValueId source, const Expr& bytes) {

@@ -25,6 +25,10 @@ struct MatrixCode {
 inline constexpr uint32_t kSwizzleAlignment = 1024;
 inline constexpr std::string_view kSharedAddress = "shared_address";  ///< That Intrinsic.
 
+/// Two elements of 16 bits as a word, and back as a vector.
+Expr pack_halves(Code& code, const Expr& low, const Expr& high);
+Expr unpack_halves(Code& code, Scalar scalar, const Expr& word);
+
 /// One wgmma of [64, 16] by [16, columns].
 struct WarpgroupProduct {
   Scalar scalar = Scalar::F16;
@@ -41,12 +45,16 @@ class Instructions {
  public:
   Instructions(Code& code, MatrixCode& output) : code_(code), output_(output) {}
 
-  Expr shared_address(ir::ValueId pointer);
+  /// Of the tiles' memory, and of any other place in workgroup memory.
+  Expr shared_address(ir::ValueId pointer) { return address_of(std::string(kSharedAddress), pointer); }
+  Expr matrix_address(ir::ValueId pointer) { return address_of("matrix_address", pointer); }
+  /// 2 or 4 bytes, at an offset from a place of any type, as the low end of a word.
+  Expr load_bytes(ir::ValueId pointer, const Expr& offset, uint32_t bytes);
+  void store_bytes(ir::ValueId pointer, const Expr& offset, uint32_t bytes, const Expr& word);
   /// The index of the invocation's warp, which the compiler then knows to be the same for its lanes.
   Expr warp_index();
   /// Two f32s, rounded to f16 or bf16, in one word.
   Expr round_pair(Scalar scalar, const Expr& low, const Expr& high);
-  void store_half(const Expr& address, const Expr& word);
 
   /// Starts to copy up to 16 bytes, and fills the rest with zeros.
   void copy_async(const Expr& address, ir::ValueId source, const Expr& bytes);
@@ -79,6 +87,7 @@ class Instructions {
  private:
   ir::ValueId call(const std::string& name, std::string_view parameters, std::string_view body,
                    const std::vector<Expr>& operands, Scalar result = Scalar::Bool);
+  Expr address_of(const std::string& name, ir::ValueId pointer);
   void needs(MatrixUnits units);
 
   Code& code_;

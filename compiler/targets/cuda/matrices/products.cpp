@@ -93,7 +93,7 @@ ValueId TileLowering::pack_fragments(ValueId tile) {
   const ValueId words = code_.array("fragments", Scalar::U32, count);
   code_.unrolled("i", count, [&](const Expr& i) {
     const Expr low = code_.get(held(tile), i * 2);
-    code_.set(words, i, mover_.pack(low, code_.get(held(tile), i * 2 + 1)));
+    code_.set(words, i, pack_halves(code_, low, code_.get(held(tile), i * 2 + 1)));
   });
   return words;
 }

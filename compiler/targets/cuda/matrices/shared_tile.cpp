@@ -43,15 +43,6 @@ std::array<Expr, 2> SharedTile::descriptor(Code& code, const Expr& memory_addres
           code.number((8 * row_bytes() / 16) | (swizzle << 30))};
 }
 
-Expr Mover::pack(const Expr& low, const Expr& high) const {
-  return code.builder.bitcast(code.module.types.scalar(Scalar::U32),
-                              code.build(passes::polyfill::vector_of({low, high})));
-}
-
-Expr Mover::unpack(Scalar scalar, const Expr& word) const {
-  return code.builder.bitcast(code.module.types.vector(scalar, 2), code.build(word));
-}
-
 void Mover::fetch(const View& from, const SharedTile& to) const {
   code.either(from.aligns(kChunkElements), [&] { fetch_chunks(from, to); }, [&] { fetch_elements(from, to); });
 }
@@ -92,7 +83,7 @@ void Mover::fetch_elements(const View& from, const SharedTile& to) const {
     });
     for_each_pair([&](const Expr& i, const Expr& row, const Expr& column) {
       const Expr low = code.get(halves, i * 2);
-      code.set(memory, to.offset_of(row, column) / 4, pack(low, code.get(halves, i * 2 + 1)));
+      code.set(memory, to.offset_of(row, column) / 4, pack_halves(code, low, code.get(halves, i * 2 + 1)));
     });
   });
 }
@@ -105,7 +96,7 @@ void Mover::write_out(const SharedTile& from, const View& to) const {
       const Expr column = code.now(item % across * run);
       std::vector<Expr> elements;
       for (const Expr& word : code.get_run(memory, from.offset_of(row, column) / 4, run / 2)) {
-        const Expr pair = unpack(to.scalar(), word);
+        const Expr pair = unpack_halves(code, to.scalar(), word);
         elements.insert(elements.end(), {pair[0], pair[1]});
       }
       to.write(row, column, elements);

@@ -39,9 +39,6 @@ struct Mover {
   /// With cp.async where the view's rows are aligned. The caller commits and awaits the copies.
   void fetch(const passes::tiles::View& from, const SharedTile& to) const;
   void write_out(const SharedTile& from, const passes::tiles::View& to) const;
-  /// Two elements of 16 bits as a word, and back.
-  Expr pack(const Expr& low, const Expr& high) const;
-  Expr unpack(Scalar scalar, const Expr& word) const;
 
  private:
   void fetch_chunks(const passes::tiles::View& from, const SharedTile& to) const;

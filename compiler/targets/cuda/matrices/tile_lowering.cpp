@@ -10,6 +10,7 @@
 #include "spate/compiler/targets/common/requirements.hpp"
 #include "spate/compiler/targets/cuda/active_lanes.hpp"
 #include "spate/compiler/targets/cuda/matrices/lower_tiles.hpp"
+#include "spate/compiler/targets/cuda/matrices/support.hpp"
 
 namespace spate::targets::cuda {
 namespace {
@@ -173,9 +174,9 @@ void TileLowering::spill(ValueId tile, const SharedTile& to) {
   for_each_run(layout, run, [&](const Expr& index, const Expr& row, const Expr& column) {
     const Expr low = code_.get(held(tile), index);
     if (run == 1) {
-      instructions_.store_half(mover_.memory_address + to.offset_of(row, column), mover_.pack(low, low));
+      instructions_.store_bytes(code_.at(memory_, 0), to.offset_of(row, column), 2, pack_halves(code_, low, low));
     } else {
-      code_.set(memory_, to.offset_of(row, column) / 4, mover_.pack(low, code_.get(held(tile), index + 1)));
+      code_.set(memory_, to.offset_of(row, column) / 4, pack_halves(code_, low, code_.get(held(tile), index + 1)));
     }
   });
 }
@@ -189,7 +190,7 @@ bool TileLowering::round_in_pairs(ValueId convert) {
   code_.unrolled("i", slots / 2, [&](const Expr& i) {
     const Expr low = code_.get(held(source), i * 2);
     const Expr word = instructions_.round_pair(type.scalar, low, code_.get(held(source), i * 2 + 1));
-    const Expr pair = mover_.unpack(type.scalar, word);
+    const Expr pair = unpack_halves(code_, type.scalar, word);
     for (const uint32_t side : {0U, 1U}) code_.set(result, i * 2 + side, pair[side]);
   });
   return true;
@@ -214,12 +215,9 @@ bool TileLowering::store_through_memory(const ir::Value& store) {
 }
 
 void lower_tiles(ir::Module& module, const EmitOptions& options, MatrixCode& output) {
-  const auto [x, y, z] = module.workgroup_size;
-  const bool in_whole_warps = x * y * z % kWarpSize == 0 && !emulates_subgroups(module, options);
-  const bool has_units = options.matrices.units == MatrixUnits::Mma || options.matrices.units == MatrixUnits::Wgmma;
   passes::inline_tile_functions(module);
   for (uint32_t stages = module.tile_stages == 0 ? kDefaultStages : module.tile_stages;
-       in_whole_warps && has_units && stages > 0; --stages) {
+       can_use_units(module, options) && stages > 0; --stages) {
     ir::Module lowered = module;
     MatrixCode code = output;
     if (!TileLowering(lowered, options, stages, code).run_on_units()) break;
@@ -228,7 +226,7 @@ void lower_tiles(ir::Module& module, const EmitOptions& options, MatrixCode& out
     output = std::move(code);
     return;
   }
-  passes::tiles::Lowering(module, in_whole_warps ? in_warps(options) : tile_options(options)).run();
+  passes::tiles::Lowering(module, has_whole_warps(module, options) ? in_warps(options) : tile_options(options)).run();
 }
 
 }  // namespace spate::targets::cuda
