@@ -77,7 +77,6 @@ extern "C" float fabsf(float), floorf(float), ceilf(float), rintf(float), truncf
     atan2f(float, float), fmaf(float, float, float);
 #define __fsqrt_rn sqrtf
 #define __fmaf_rn fmaf
-#define __expf expf
 #define __logf logf
 #define __log2f log2f
 #define __sinf sinf

@@ -154,28 +154,57 @@ void Lowering::for_each_run(const Layout& layout, uint32_t run,
   });
 }
 
+void Lowering::for_each_access(const View& view, const Layout& layout, bool once, const Access& visit) {
+  const auto position = [&](const Axis& axis, const Expr& slot) {
+    return once ? axis.position(code_, slot) : axis.safe_position(code_, slot);
+  };
+  const auto holds = [&](const Axis& axis, const Expr& at) {
+    return once ? axis.holds(code_, at) : builder_.boolean(true);
+  };
+  const auto in_runs = [&](uint32_t run, bool has_all_columns) {
+    code_.unrolled("r", layout.rows.slots(), [&](const Expr& row_slot) {
+      const Expr row = position(layout.rows, row_slot);
+      const View::Place start = view.place(row, code_.number(0));
+      code_.when(holds(layout.rows, row) && start.has_row, [&] {
+        code_.unrolled("c", layout.columns.slots() / run, [&](const Expr& turn) {
+          const Expr column = position(layout.columns, turn * run);
+          Expr wanted = holds(layout.columns, column);
+          if (!has_all_columns) wanted = wanted && start.column + column < view[ir::TileOperand::Columns];
+          code_.when(wanted, [&] {
+            visit(code_.now(row_slot * layout.columns.slots() + turn * run), code_.now(start.index + column), run);
+          });
+        });
+      });
+    });
+  };
+  const uint32_t run = view.longest_run(layout.columns.run);
+  if (run == 1) {
+    in_runs(1, false);
+  } else {
+    code_.either(
+        view.aligns(run) && view.has_columns(layout.columns.extent), [&] { in_runs(run, true); },
+        [&] { in_runs(1, false); });
+  }
+}
+
 void Lowering::load(ValueId id) {
-  const Layout layout = layout_of(module_.type_of(id));
   const View view = view_of(module_[id]);
   const ValueId result = hold(id);
-  const uint32_t run = view.longest_run(layout.columns.run);
-  for_each_slot(layout, run, [&](const Slot& slot) {
-    const Expr row = layout.rows.safe_position(code_, slot.row);
-    const std::vector<Expr> values = view.read(row, layout.columns.safe_position(code_, slot.column), run);
-    for (uint32_t i = 0; i < run; ++i) code_.set(result, slot.index + i, values[i]);
+  builder_.store(result, builder_.zero(module_.type_of(result).element));
+  for_each_access(view, layout_of(module_.type_of(id)), false, [&](const Expr& slot, const Expr& index, uint32_t run) {
+    const std::vector<Expr> values = code_.get_run(view.buffer(), index, run);
+    for (uint32_t i = 0; i < run; ++i) code_.set(result, slot + i, values[i]);
   });
 }
 
 void Lowering::store(const ir::Value& access) {
   const ValueId tile = access.operand(ir::TileOperand::Tile);
-  const Layout layout = layout_of(module_.type_of(tile));
   const View view = view_of(access);
-  const uint32_t run = view.longest_run(layout.columns.run);
-  for_each_run(layout, run, [&](const Expr& index, const Expr& row, const Expr& column) {
+  for_each_access(view, layout_of(module_.type_of(tile)), true, [&](const Expr& slot, const Expr& index, uint32_t run) {
     std::vector<Expr> values;
     values.reserve(run);
-    for (uint32_t i = 0; i < run; ++i) values.push_back(code_.get(held(tile), index + i));
-    view.write(row, column, values);
+    for (uint32_t i = 0; i < run; ++i) values.push_back(code_.get(held(tile), slot + i));
+    code_.set_run(view.buffer(), index, values);
   });
 }
 

@@ -78,6 +78,10 @@ class Lowering {
 
   void lower_operation(ir::ValueId id);
   void copy(ir::ValueId from, ir::ValueId to);
+  using Access = std::function<void(const Expr& slot, const Expr& index, uint32_t run)>;
+  /// Visits an invocation's runs that lie in the view, or its elements where it is unaligned or ends. With `once`, it
+  /// leaves out the slots past the tile's extent.
+  void for_each_access(const View& view, const Layout& layout, bool once, const Access& visit);
   void load(ir::ValueId id);
   void store(const ir::Value& access);
   void map(ir::ValueId id);

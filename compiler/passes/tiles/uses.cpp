@@ -56,6 +56,13 @@ bool Uses::writes_buffers_in(ValueId statement) const {
   return next != buffer_writes_.end() && *next <= facts_[statement.index].end;
 }
 
+bool Uses::follows_buffer_writes(ValueId instruction) const {
+  uint32_t last = facts_[instruction.index].position;
+  for (ValueId loop = facts_[instruction.index].loop; loop; loop = facts_[loop.index].loop)
+    last = facts_[loop.index].end;
+  return !buffer_writes_.empty() && buffer_writes_.front() <= last;
+}
+
 bool Uses::only_feeds_products(ValueId tile) const {
   return std::ranges::all_of(users(tile), [&](ValueId id) {
     const ir::Value& user = module_[id];

@@ -26,6 +26,8 @@ class Uses {
   /// Whether the instruction is nested in an if or a loop.
   bool is_inside(ir::ValueId instruction, ir::ValueId statement) const;
   bool writes_buffers_in(ir::ValueId statement) const;
+  /// Whether a buffer may have been written by the time that the instruction runs.
+  bool follows_buffer_writes(ir::ValueId instruction) const;
 
   /// Whether a tile is only ever the a or b of products, perhaps transposed. Then no invocation need hold it.
   bool only_feeds_products(ir::ValueId tile) const;

@@ -18,6 +18,11 @@ Expr View::aligns(uint32_t run) const {
   return ((view[Layer] * view[LayerStride]) | view[RowStride] | view[Column]) % run == 0;
 }
 
+Expr View::has_columns(uint32_t count) const {
+  const View& view = *this;
+  return view[Column] <= view[Columns] && view[Columns] - view[Column] >= count;
+}
+
 View::Place View::place(const Expr& row, const Expr& column) const {
   const View& view = *this;
   const Expr own_row = code_.let("row", view[Row] + row);

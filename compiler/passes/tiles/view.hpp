@@ -19,6 +19,8 @@ class View {
   uint32_t longest_run(uint32_t columns) const;
   /// Whether the runs of this length start at multiples of it.
   Expr aligns(uint32_t run) const;
+  /// Whether it has that many columns from the corner on.
+  Expr has_columns(uint32_t count) const;
 
   struct Place {
     Expr index;  ///< In the buffer.

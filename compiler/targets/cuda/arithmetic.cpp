@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numbers>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -43,7 +44,7 @@ constexpr FloatFunction kFloatFunctions[] = {
     {Op::Round, "rintf", "", ""},
     {Op::Trunc, "truncf", "", ""},
     {Op::Pow, "powf", "", "__powf"},
-    {Op::Exp, "expf", "", "__expf"},
+    {Op::Exp, "expf", "", ""},
     {Op::Exp2, "exp2f", "", "ex2.approx.ftz.f32"},
     {Op::Log, "logf", "", "__logf"},
     {Op::Log2, "log2f", "", "__log2f"},
@@ -213,6 +214,11 @@ Expression Library::on_halves(const Operation& operation, const Expressions& ope
 }
 
 Expression Library::on_floats(const Operation& operation, const Expressions& operands) {
+  // __expf spends three more instructions on subnormal results.
+  if (operation.op == Op::Exp && operation.mode == FloatMode::Fast) {
+    const Expression power = text::binary(operands[0], "*", text::float_literal(std::numbers::log2e_v<float>, "f"));
+    return on_floats({Op::Exp2, operation.result, operation.operands, operation.mode}, {power});
+  }
   const std::string_view function = float_function(operation.op, operation.mode);
   if (function.empty()) return with_operator(operation, operands);
   if (!function.contains('.')) return call(function, operands);

@@ -76,13 +76,10 @@ TileLowering::Side TileLowering::side_of(ValueId product, size_t which) {
   } else if (which == 1 || !holds_a(product)) {
     const SharedTile tile = reserve(module_.type_of(side.tile));
     side.shared = tile;
-    code_.barrier();
     if (is_held(side.tile)) {
       spill(side.tile, tile);
     } else {
-      mover_.fetch(view_of(module_[side.tile]), tile);
-      instructions_.commit_copies();
-      fetching_ = true;
+      start_fetch(side.tile, tile);
     }
   }
   return side;

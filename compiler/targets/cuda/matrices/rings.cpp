@@ -159,7 +159,7 @@ void TileLowering::lower_ring(Ring& ring) {
     ring.filled = code_.variable("stages_filled", code_.number(0));
     ring.taken = code_.variable("stages_taken", code_.number(0));
   } else {
-    instructions_.fence_async(false);
+    instructions_.fence_async(!uses_.follows_buffer_writes(ring.loop));
   }
   code_.barrier();
   ring.ahead.start(code_);

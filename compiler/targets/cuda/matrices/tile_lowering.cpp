@@ -108,8 +108,13 @@ void TileLowering::lower(ValueId id) {
   } else if (value.op == Op::TileMulAdd || value.blocks[0]) {
     finish_fetches();
     Lowering::lower(id);
-  } else if (!(value.op == Op::TileConvert && round_in_pairs(id)) &&
-             !(value.op == Op::TileStore && store_through_memory(value))) {
+  } else if (value.op == Op::TileConvert && rounds_in_pairs(id)) {
+    round_in_pairs(id);
+  } else if (value.op == Op::TileLoad && !uses_.only_feeds_products(id) && moves_through_memory(id)) {
+    load_through_memory(id);
+  } else if (value.op == Op::TileStore && moves_through_memory(value.operand(ir::TileOperand::Tile))) {
+    store_through_memory(value);
+  } else {
     Lowering::lower(id);
   }
   release_residents();
@@ -141,12 +146,16 @@ void TileLowering::fetch(ValueId load) {
   products_left_[load] = products_of(load).size();
   const SharedTile tile = reserve(module_.type_of(load));
   shared_.emplace(load, tile);
-  code_.barrier();
-  mover_.fetch(view_of(module_[load]), tile);
-  instructions_.commit_copies();
-  fetching_ = true;
+  start_fetch(load, tile);
   // Nothing may overwrite what the copies have yet to read.
   if (!uses_.stays_in_place(load)) finish_fetches();
+}
+
+void TileLowering::start_fetch(ValueId load, const SharedTile& to) {
+  code_.barrier();
+  mover_.fetch(view_of(module_[load]), to);
+  instructions_.commit_copies();
+  fetching_ = true;
 }
 
 void TileLowering::finish_fetches() {
@@ -171,6 +180,7 @@ void TileLowering::release_residents() {
 void TileLowering::spill(ValueId tile, const SharedTile& to) {
   const Layout layout = layout_of(module_.type_of(tile));
   const uint32_t run = std::min(layout.columns.run, 2U);
+  code_.barrier();
   for_each_run(layout, run, [&](const Expr& index, const Expr& row, const Expr& column) {
     const Expr low = code_.get(held(tile), index);
     if (run == 1) {
@@ -181,37 +191,54 @@ void TileLowering::spill(ValueId tile, const SharedTile& to) {
   });
 }
 
-bool TileLowering::round_in_pairs(ValueId convert) {
+bool TileLowering::rounds_in_pairs(ValueId convert) const {
   const ir::Type& type = module_.type_of(convert);
-  const ValueId source = module_[convert].operands[0];
-  const uint32_t slots = layout_of(type).slots();
-  if (module_.type_of(source).scalar != Scalar::F32 || bytes_of(type.scalar) != 2 || slots % 2 != 0) return false;
-  const ValueId result = hold(convert);
-  code_.unrolled("i", slots / 2, [&](const Expr& i) {
-    const Expr low = code_.get(held(source), i * 2);
-    const Expr word = instructions_.round_pair(type.scalar, low, code_.get(held(source), i * 2 + 1));
-    const Expr pair = unpack_halves(code_, type.scalar, word);
-    for (const uint32_t side : {0U, 1U}) code_.set(result, i * 2 + side, pair[side]);
-  });
-  return true;
+  return module_.type_of(module_[convert].operands[0]).scalar == Scalar::F32 && bytes_of(type.scalar) == 2 &&
+         layout_of(type).slots() % 2 == 0;
 }
 
-/// From the units' layout, a warp would store 16 bytes to each of 8 rows: half of each sector that it touches.
-bool TileLowering::store_through_memory(const ir::Value& store) {
-  const ValueId tile = store.operand(ir::TileOperand::Tile);
+void TileLowering::round_in_pairs(ValueId convert) {
+  const ir::Type& type = module_.type_of(convert);
+  const ValueId source = held(module_[convert].operands[0]);
+  const ValueId result = hold(convert);
+  code_.unrolled("i", layout_of(type).slots() / 2, [&](const Expr& i) {
+    const Expr low = code_.get(source, i * 2);
+    set_pair(result, code_.now(i * 2), instructions_.round_pair(type.scalar, low, code_.get(source, i * 2 + 1)));
+  });
+}
+
+void TileLowering::set_pair(ValueId array, const Expr& index, const Expr& word) {
+  const Expr pair = unpack_halves(code_, module_.types.first_scalar(module_.type_of(array).element), word);
+  for (const uint32_t side : {0U, 1U}) code_.set(array, index + side, pair[side]);
+}
+
+/// In the units' layout, a warp's access would take 16 bytes of each of 8 rows: half of each sector that it touches.
+bool TileLowering::moves_through_memory(ValueId tile) const {
   const ir::Type& type = module_.type_of(tile);
-  if (!warps_down_.contains(type.count) || !SharedTile::can_hold(type) ||
-      SharedTile::bytes_of(type) / 4 > free_words()) {
-    return false;
-  }
+  return warps_down_.contains(type.count) && SharedTile::can_hold(type) &&
+         SharedTile::bytes_of(type) / 4 <= free_words();
+}
+
+void TileLowering::load_through_memory(ValueId load) {
   const uint32_t before = reserved_words_;
-  const SharedTile staged = reserve(type);
-  code_.barrier();
+  const SharedTile staged = reserve(module_.type_of(load));
+  start_fetch(load, staged);
+  finish_fetches();
+  const ValueId result = hold(load);
+  for_each_run(layout_of(module_.type_of(load)), 2, [&](const Expr& index, const Expr& row, const Expr& column) {
+    set_pair(result, index, code_.get(memory_, staged.offset_of(row, column) / 4));
+  });
+  reserved_words_ = before;
+}
+
+void TileLowering::store_through_memory(const ir::Value& store) {
+  const ValueId tile = store.operand(ir::TileOperand::Tile);
+  const uint32_t before = reserved_words_;
+  const SharedTile staged = reserve(module_.type_of(tile));
   spill(tile, staged);
   code_.barrier();
   mover_.write_out(staged, view_of(store));
   reserved_words_ = before;
-  return true;
 }
 
 void lower_tiles(ir::Module& module, const EmitOptions& options, MatrixCode& output) {

@@ -65,11 +65,16 @@ class TileLowering final : public passes::tiles::Lowering {
   std::vector<ir::ValueId> products_of(ir::ValueId tile) const;
   SharedTile reserve(const ir::Type& tile);
   void fetch(ir::ValueId load);
+  void start_fetch(ir::ValueId load, const SharedTile& to);
   void finish_fetches();
   void release_residents();
   void spill(ir::ValueId tile, const SharedTile& to);
-  bool round_in_pairs(ir::ValueId convert);
-  bool store_through_memory(const ir::Value& store);
+  bool rounds_in_pairs(ir::ValueId convert) const;
+  void round_in_pairs(ir::ValueId convert);
+  void set_pair(ir::ValueId array, const Expr& index, const Expr& word);
+  bool moves_through_memory(ir::ValueId tile) const;
+  void load_through_memory(ir::ValueId load);
+  void store_through_memory(const ir::Value& store);
   void publish_writes();
 
   // products.cpp
