@@ -115,6 +115,7 @@ void Recorder::State::dispatch(const Kernel& kernel, std::span<const Argument> a
 
   work.kernels.push_back(kernel);
   if (guard_waits) work.guards.push_back({kernel, launch.operands});
+  work.first_steps.push_back(work.plan.steps.size());
   for (const Argument& argument : arguments) {
     if (const auto* buffer = std::get_if<Buffer>(&argument.value)) keep(*buffer);
   }

@@ -16,11 +16,11 @@ bool detail::within(const Groups& groups, const Groups& most) {
 }
 
 Recording::State::State(DeviceState& owner, detail::Work collected)
-    : device(owner.backend().info()), work(std::move(collected)) {
+    : backend(owner.backend()), device(backend.info()), work(std::move(collected)) {
   work.plan.dynamic_bytes = work.inputs.values.size();
   work.plan.dynamic_grids = static_cast<uint32_t>(work.grids.size());
   work.inputs.grids.resize(work.grids.size());
-  if (!work.plan.steps.empty()) commands.reset(owner.backend().prepare(work.plan).release());
+  if (!work.plan.steps.empty()) commands.reset(backend.prepare(work.plan).release());
 }
 
 Recording::State::~State() {
@@ -110,7 +110,9 @@ std::span<const std::byte> Recording::result(const Readback& readback) {
 std::optional<double> Recording::seconds() {
   State& own = state();
   own.expect_replayed();
-  return own.commands ? own.commands->seconds() : 0.0;
+  if (!own.commands) return 0.0;
+  const std::vector<double> timestamps = own.commands->timestamps();
+  return timestamps.empty() ? std::nullopt : std::optional(timestamps.back());
 }
 
 RecordingStats Recording::stats() const { return state().work.stats; }

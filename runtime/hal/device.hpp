@@ -1,8 +1,8 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <span>
+#include <vector>
 
 #include "spate/compiler/package/kernel.hpp"
 #include "spate/runtime/base/device_info.hpp"
@@ -17,9 +17,10 @@ class Commands : public Resource {
   virtual void submit(const Inputs& inputs) = 0;
   virtual void wait() = 0;
 
-  /// Both are of the last replay, which has been waited for.
+  // Both are of the last replay, which has been waited for.
   virtual std::span<const std::byte> readback() = 0;
-  virtual std::optional<double> seconds() = 0;
+  /// The seconds from the start to each of the plan's timestamps; none where the device has no clock.
+  virtual std::vector<double> timestamps() = 0;
 };
 
 /// What the layer above needs to know of a device, and its users don't.

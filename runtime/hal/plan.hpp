@@ -60,6 +60,10 @@ struct Plan {
   uint64_t dynamic_bytes = 0;  ///< A multiple of 4.
   uint32_t dynamic_grids = 0;
   uint64_t readback_bytes = 0;
+  /// Each step follows the one before, and has a timestamp after it. Otherwise only the last has one.
+  bool profiled = false;
+
+  uint32_t timestamps() const { return profiled ? static_cast<uint32_t>(steps.size()) : 1; }
 };
 
 /// What changes from one replay to the next.

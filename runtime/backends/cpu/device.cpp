@@ -20,12 +20,16 @@ class Commands final : public hal::Commands {
   void submit(const hal::Inputs& inputs) override {
     const std::scoped_lock lock(queue_);
     const auto start = std::chrono::steady_clock::now();
-    for (const hal::Step& step : plan_.steps) run(step.action, inputs);
-    seconds_ = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    timestamps_.clear();
+    for (const hal::Step& step : plan_.steps) {
+      run(step.action, inputs);
+      if (!plan_.profiled && &step != &plan_.steps.back()) continue;
+      timestamps_.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    }
   }
   void wait() override {}
   std::span<const std::byte> readback() override { return readback_; }
-  std::optional<double> seconds() override { return seconds_; }
+  std::vector<double> timestamps() override { return timestamps_; }
 
  private:
   void run(const hal::Action& action, const hal::Inputs& inputs) {
@@ -43,7 +47,7 @@ class Commands final : public hal::Commands {
   const hal::Plan& plan_;
   std::mutex& queue_;
   std::vector<std::byte> readback_;
-  double seconds_ = 0;
+  std::vector<double> timestamps_;
 };
 
 class Device final : public hal::Device {

@@ -27,6 +27,7 @@ Commands::Commands(const Context& context, const hal::Plan& plan)
   cleanup_.add([this] { context_.enter_quietly().cuGraphDestroy(graph_); });
 
   CUgraphNode inputs = plan.dynamic_bytes != 0 ? add_input_copy() : nullptr;
+  if (plan.profiled) inputs = add_timestamp({&inputs, inputs != nullptr ? 1U : 0U});
   std::vector<CUgraphNode> nodes;
   for (const hal::Step& step : plan.steps) {
     std::vector<CUgraphNode> after;
@@ -34,6 +35,7 @@ Commands::Commands(const Context& context, const hal::Plan& plan)
     for (const uint32_t earlier : step.after) after.push_back(nodes[earlier]);
     if (after.empty() && inputs != nullptr) after.push_back(inputs);
     nodes.push_back(std::visit([&](const auto& action) { return add(action, after); }, step.action));
+    if (plan.profiled) nodes.back() = add_timestamp({&nodes.back(), 1});
   }
 
   api.check(api.cuGraphInstantiateWithFlags(&executable_, graph_, 0), "cuGraphInstantiateWithFlags");
@@ -47,6 +49,16 @@ CUevent Commands::create_event() {
   context_.api.check(context_.api.cuEventCreate(&event, CU_EVENT_DEFAULT), "cuEventCreate");
   cleanup_.add([this, event] { context_.enter_quietly().cuEventDestroy(event); });
   return event;
+}
+
+CUgraphNode Commands::add_timestamp(Nodes after) {
+  const Api& api = context_.api;
+  CUgraphNode node = nullptr;
+  marks_.push_back(create_event());
+  api.check(
+      api.cuGraphAddEventRecordNode(&node, graph_, after.empty() ? nullptr : after.data(), after.size(), marks_.back()),
+      "cuGraphAddEventRecordNode");
+  return node;
 }
 
 CUgraphNode Commands::add_input_copy() {
@@ -144,10 +156,15 @@ void Commands::submit(const hal::Inputs& inputs) {
 
 void Commands::wait() { context_.api.check(context_.enter().cuEventSynchronize(end_), "waiting for the device"); }
 
-std::optional<double> Commands::seconds() {
-  float milliseconds = 0;
-  context_.api.check(context_.enter().elapsed_time(&milliseconds, start_, end_), "cuEventElapsedTime");
-  return milliseconds * 1e-3;
+std::vector<double> Commands::timestamps() {
+  const std::vector<CUevent> events = marks_.empty() ? std::vector{start_, end_} : marks_;
+  std::vector<double> seconds;
+  for (CUevent event : std::span(events).subspan(1)) {
+    float milliseconds = 0;
+    context_.api.check(context_.enter().elapsed_time(&milliseconds, events[0], event), "cuEventElapsedTime");
+    seconds.push_back(milliseconds * 1e-3);
+  }
+  return seconds;
 }
 
 }  // namespace spate::backends::cuda

@@ -16,7 +16,7 @@ class Commands final : public hal::Commands {
   void submit(const hal::Inputs& inputs) override;
   void wait() override;
   std::span<const std::byte> readback() override { return readback_.bytes(); }
-  std::optional<double> seconds() override;
+  std::vector<double> timestamps() override;
 
  private:
   using Nodes = std::span<const CUgraphNode>;
@@ -36,6 +36,7 @@ class Commands final : public hal::Commands {
   CUgraphNode add(const hal::Read& read, Nodes after);
   CUgraphNode add_copy(CUDA_MEMCPY3D ends, uint64_t bytes, Nodes after);
   CUgraphNode add_input_copy();
+  CUgraphNode add_timestamp(Nodes after);
   CUevent create_event();
   void resize(Launch& launch, const Groups& groups);
 
@@ -50,6 +51,7 @@ class Commands final : public hal::Commands {
   CUgraphExec executable_ = nullptr;
   CUevent start_ = nullptr;
   CUevent end_ = nullptr;
+  std::vector<CUevent> marks_;  ///< In a profiled graph: before its first step, and after each.
 };
 
 }  // namespace spate::backends::cuda

@@ -17,7 +17,7 @@ namespace spate::backends::cuda {
   X(cuGraphExecKernelNodeSetParams) X(cuGraphInstantiateWithFlags) X(cuGraphLaunch) X(cuGraphNodeSetEnabled) X(cuInit) \
   X(cuMemAlloc) X(cuMemAllocHost) X(cuMemFree) X(cuMemFreeHost) X(cuMemcpyDtoHAsync) X(cuMemcpyHtoDAsync) \
   X(cuModuleGetFunction) X(cuModuleLoadData) X(cuModuleUnload) X(cuStreamCreate) X(cuStreamSynchronize) \
-  X(cuTensorMapEncodeTiled)
+  X(cuGraphAddEventRecordNode) X(cuTensorMapEncodeTiled)
 // clang-format on
 
 using ElapsedTime = decltype(&::cuEventElapsedTime);

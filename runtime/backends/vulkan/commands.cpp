@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "spate/runtime/backends/common/ticks.hpp"
 #include "spate/runtime/backends/vulkan/pipeline.hpp"
 #include "spate/runtime/hal/arguments.hpp"
 
@@ -28,10 +29,12 @@ Commands::Commands(const Context& context, Staging& staging, const hal::Plan& pl
   create_descriptor_pool(plan);
   if (plan.readback_bytes != 0) readback_ = Memory::allocate(context, plan.readback_bytes, Place::Host);
   if (context.timestamp_bits != 0) {
-    timestamps_ = context.create(
-        context.api.vkCreateQueryPool, context.api.vkDestroyQueryPool,
-        {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, .queryType = VK_QUERY_TYPE_TIMESTAMP, .queryCount = 2},
-        cleanup_);
+    queries_ = 1 + plan.timestamps();
+    timestamps_ = context.create(context.api.vkCreateQueryPool, context.api.vkDestroyQueryPool,
+                                 {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
+                                  .queryType = VK_QUERY_TYPE_TIMESTAMP,
+                                  .queryCount = queries_},
+                                 cleanup_);
   }
   record(plan, staging);
 }
@@ -79,7 +82,7 @@ void Commands::record(const hal::Plan& plan, Staging& staging) {
       api.vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, timestamps_, query);
   };
   batch_.begin();
-  if (timestamps_ != VK_NULL_HANDLE) api.vkCmdResetQueryPool(commands, timestamps_, 0, 2);
+  if (timestamps_ != VK_NULL_HANDLE) api.vkCmdResetQueryPool(commands, timestamps_, 0, queries_);
   if (staged_inputs_) {
     batch_.copy(staged_inputs_->whole(), inputs_->whole());
     batch_.barrier(kTransfers, kKernels | kLaunches);
@@ -106,9 +109,10 @@ void Commands::record(const hal::Plan& plan, Staging& staging) {
       const auto& read = std::get<hal::Read>(step.action);
       batch_.copy(read.from, readback_->whole().part(read.offset, read.from.bytes));
     }
+    if (plan.profiled) stamp(1 + i);
   }
 
-  stamp(1);
+  if (!plan.profiled) stamp(1);
   if (readback_) batch_.barrier(kTransfers, kHost);
   batch_.end();
 }
@@ -170,14 +174,14 @@ void Commands::submit(const hal::Inputs& inputs) {
   batch_.submit();
 }
 
-std::optional<double> Commands::seconds() {
-  if (timestamps_ == VK_NULL_HANDLE) return std::nullopt;
-  std::array<uint64_t, 2> ticks{};
-  check(context_.api.vkGetQueryPoolResults(context_.device, timestamps_, 0, ticks.size(), sizeof ticks, ticks.data(),
-                                           sizeof ticks[0], VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
+std::vector<double> Commands::timestamps() {
+  if (timestamps_ == VK_NULL_HANDLE) return {};
+  std::vector<uint64_t> ticks(queries_);
+  check(context_.api.vkGetQueryPoolResults(context_.device, timestamps_, 0, queries_, std::span(ticks).size_bytes(),
+                                           ticks.data(), sizeof ticks[0],
+                                           VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
         "vkGetQueryPoolResults");
-  const uint64_t elapsed = (ticks[1] - ticks[0]) & (UINT64_MAX >> (64 - context_.timestamp_bits));
-  return static_cast<double>(elapsed) * context_.adapter.properties.limits.timestampPeriod * 1e-9;
+  return seconds_after_first(ticks, context_.adapter.properties.limits.timestampPeriod, context_.timestamp_bits);
 }
 
 }  // namespace spate::backends::vulkan

@@ -12,7 +12,7 @@ class Commands final : public hal::Commands {
   void submit(const hal::Inputs& inputs) override;
   void wait() override { batch_.wait(); }
   std::span<const std::byte> readback() override { return readback_->mapped(); }
-  std::optional<double> seconds() override;
+  std::vector<double> timestamps() override;
 
  private:
   void allocate_inputs(const hal::Plan& plan);
@@ -32,6 +32,7 @@ class Commands final : public hal::Commands {
   Cleanup cleanup_;
   VkDescriptorPool descriptors_ = VK_NULL_HANDLE;
   VkQueryPool timestamps_ = VK_NULL_HANDLE;
+  uint32_t queries_ = 0;
   const hal::Pipeline* bound_ = nullptr;
   Batch batch_;
 };

@@ -2,21 +2,17 @@
 
 #include <cstring>
 
+#include "spate/runtime/backends/common/ticks.hpp"
 #include "spate/runtime/backends/webgpu/pipeline.hpp"
 #include "spate/runtime/hal/arguments.hpp"
 
 namespace spate::backends::webgpu {
-namespace {
-
-using Ticks = std::array<uint64_t, 2>;
-
-}  // namespace
 
 Commands::Commands(const Context& context, Staging& staging, const hal::Plan& plan)
     : context_(context),
       plan_(plan),
       bind_groups_(plan.steps.size()),
-      fetched_(plan.readback_bytes + sizeof(Ticks)),
+      fetched_(plan.readback_bytes + tick_bytes()),
       readback_(Memory::allocate(context, fetched_.size(), Place::Host)) {
   if (plan.dynamic_bytes != 0) values_ = Memory::allocate(context, plan.dynamic_bytes, Place::Device);
   const hal::ArgumentBuffer arguments = hal::gather_arguments(plan, 0);
@@ -30,9 +26,9 @@ Commands::Commands(const Context& context, Staging& staging, const hal::Plan& pl
     if (dispatch != nullptr) bind_groups_[i] = bind(*dispatch, {arguments_.get(), offset, bytes});
   }
   if (context.has(WGPUFeatureName_TimestampQuery) && context.has(WGPUNativeFeature_TimestampQueryInsideEncoders)) {
-    ticks_ = Memory::allocate(context, sizeof(Ticks), Place::Device);
-    const WGPUQuerySetDescriptor queries{.type = WGPUQueryType_Timestamp, .count = 2};
-    timestamps_ = {context.api.wgpuDeviceCreateQuerySet(context.device(), &queries), context.api.wgpuQuerySetRelease};
+    ticks_ = Memory::allocate(context, tick_bytes(), Place::Device);
+    const WGPUQuerySetDescriptor set{.type = WGPUQueryType_Timestamp, .count = queries()};
+    timestamps_ = {context.api.wgpuDeviceCreateQuerySet(context.device(), &set), context.api.wgpuQuerySetRelease};
   }
   check("preparing the recording");
 }
@@ -68,12 +64,18 @@ void Commands::encode(Batch& batch, size_t index, const hal::Inputs& inputs) con
 void Commands::submit(const hal::Inputs& inputs) {
   const Api& api = context_.api;
   Batch batch(context_);
-  if (timestamps_) api.wgpuCommandEncoderWriteTimestamp(batch.encoder(), timestamps_.get(), 0);
-  for (size_t i = 0; i < plan_.steps.size(); ++i) encode(batch, i, inputs);
+  const auto stamp = [&](uint32_t query) {
+    if (timestamps_) api.wgpuCommandEncoderWriteTimestamp(batch.encoder(), timestamps_.get(), query);
+  };
+  stamp(0);
+  for (uint32_t i = 0; i < plan_.steps.size(); ++i) {
+    encode(batch, i, inputs);
+    if (plan_.profiled) stamp(1 + i);
+  }
+  if (!plan_.profiled) stamp(1);
   if (timestamps_) {
-    api.wgpuCommandEncoderWriteTimestamp(batch.encoder(), timestamps_.get(), 1);
-    api.wgpuCommandEncoderResolveQuerySet(batch.encoder(), timestamps_.get(), 0, 2, ticks_->buffer(), 0);
-    batch.copy(ticks_->whole().part(0, sizeof(Ticks)), readback_->whole().part(plan_.readback_bytes, sizeof(Ticks)));
+    api.wgpuCommandEncoderResolveQuerySet(batch.encoder(), timestamps_.get(), 0, queries(), ticks_->buffer(), 0);
+    batch.copy(ticks_->whole().part(0, tick_bytes()), readback_->whole().part(plan_.readback_bytes, tick_bytes()));
   }
 
   const std::scoped_lock lock(context_.queue_mutex);
@@ -87,11 +89,11 @@ void Commands::wait() {
   readback_->fetch(0, fetched_);
 }
 
-std::optional<double> Commands::seconds() {
-  if (!timestamps_) return std::nullopt;
-  Ticks ticks{};
-  std::memcpy(ticks.data(), &fetched_[plan_.readback_bytes], sizeof ticks);
-  return static_cast<double>(ticks[1] - ticks[0]) * context_.api.wgpuQueueGetTimestampPeriod(context_.queue()) * 1e-9;
+std::vector<double> Commands::timestamps() {
+  if (!timestamps_) return {};
+  std::vector<uint64_t> ticks(queries());
+  std::memcpy(ticks.data(), &fetched_[plan_.readback_bytes], tick_bytes());
+  return seconds_after_first(ticks, context_.api.wgpuQueueGetTimestampPeriod(context_.queue()), 64);
 }
 
 }  // namespace spate::backends::webgpu

@@ -13,11 +13,13 @@ class Commands final : public hal::Commands {
   void submit(const hal::Inputs& inputs) override;
   void wait() override;
   std::span<const std::byte> readback() override { return fetched_; }
-  std::optional<double> seconds() override;
+  std::vector<double> timestamps() override;
 
  private:
   Owned<WGPUBindGroup> bind(const hal::Dispatch& dispatch, const hal::Range& arguments) const;
   void encode(Batch& batch, size_t index, const hal::Inputs& inputs) const;
+  uint32_t queries() const { return 1 + plan_.timestamps(); }
+  uint64_t tick_bytes() const { return queries() * sizeof(uint64_t); }
 
   const Context& context_;
   const hal::Plan& plan_;
@@ -26,7 +28,7 @@ class Commands final : public hal::Commands {
   std::vector<Owned<WGPUBindGroup>> bind_groups_;  ///< One for each step.
   Owned<WGPUQuerySet> timestamps_;
   std::unique_ptr<Memory> ticks_;
-  /// What the plan reads back, then the two timestamps.
+  /// What the plan reads back, then the timestamps.
   std::vector<std::byte> fetched_;
   std::unique_ptr<Memory> readback_;
 };

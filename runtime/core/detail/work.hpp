@@ -31,6 +31,7 @@ struct Work {
   std::vector<DynamicGrid> grids;
   std::vector<DynamicGuard> guards;
   RecordingStats stats;
+  std::vector<size_t> first_steps;  ///< Where each of `kernels` starts in the plan.
 
   // These own what the plan points to.
   std::vector<Kernel> kernels;
@@ -53,6 +54,7 @@ struct Recording::State {
   /// Waits; throws an Error when there has been no replay.
   void expect_replayed();
 
+  hal::Device& backend;
   const DeviceInfo& device;
   detail::Work work;
   detail::Held<hal::Commands> commands;  ///< None when the plan has no steps.
