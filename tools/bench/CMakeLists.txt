@@ -1,3 +1,4 @@
+add_subdirectory(kernels)
 add_subdirectory(reference)
 
 add_executable(spate-bench-decode decode.cpp)

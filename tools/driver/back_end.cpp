@@ -1,8 +1,6 @@
 #include "spate/tools/driver/back_end.hpp"
 
 #include <algorithm>
-#include <atomic>
-#include <thread>
 
 #include <fmt/format.h>
 
@@ -11,6 +9,7 @@
 #include "spate/compiler/targets/cuda/matrices/support.hpp"
 #include "spate/compiler/targets/emit.hpp"
 #include "spate/tools/driver/catch_faults.hpp"
+#include "spate/tools/driver/parallel.hpp"
 #include "spate/tools/driver/strip_paths.hpp"
 
 namespace spate::driver {
@@ -44,22 +43,6 @@ std::vector<Job> plan_jobs(const std::vector<ir::ValidModule>& modules, const Op
   return jobs;
 }
 
-void run_in_parallel(std::vector<Job>& jobs, const std::function<void(Job&)>& run) {
-  std::atomic<size_t> next = 0;
-  const auto work = [&] {
-    for (size_t index = next++; index < jobs.size(); index = next++) run(jobs[index]);
-  };
-  const size_t threads = std::min<size_t>(std::thread::hardware_concurrency(), jobs.size());
-  std::vector<std::jthread> workers;
-  try {
-    while (workers.size() + 1 < threads) workers.emplace_back(work);
-  } catch (const std::system_error&) {
-    work();  // The system grants no more threads; those that there are do it all.
-    return;
-  }
-  work();
-}
-
 void add_dump(Job& job, std::string_view stage, const ir::Module& module) {
   job.dump += fmt::format("// {}: {}\n{}\n", module.attributes.id(), stage, ir::print(module));
 }
@@ -85,7 +68,8 @@ std::vector<Emitted> emit_all(const std::vector<ir::ValidModule>& modules, const
   std::vector<Emitted> emitted(modules.size());
   std::vector<Job> jobs = plan_jobs(modules, options);
   PathStripper stripper;
-  run_in_parallel(jobs, [&](Job& job) {
+  run_in_parallel(jobs.size(), [&](size_t index) {
+    Job& job = jobs[index];
     const ir::ValidModule& module = modules[job.kernel];
     job.fault = catch_faults(module->span, [&] {
       if (job.target) return emit_program(job, module, options);

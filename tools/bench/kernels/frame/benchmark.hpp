@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -53,6 +54,8 @@ class Case {
   /// Throws an Error when the shape doesn't give it.
   uint32_t size(std::string_view name) const;
   uint32_t size(std::string_view name, uint32_t otherwise) const;
+  /// A size that `prepare` never asks for is a slip on the command line.
+  bool was_asked(const std::string& name) const { return asked_.contains(name); }
 
   // The frame fills all tensors before each check, so an operation may also work in place.
 
@@ -79,6 +82,7 @@ class Case {
   Device& device_;
   std::string dtype_;
   Sizes sizes_;
+  mutable std::set<std::string> asked_;
   std::vector<Tensor> tensors_;
   std::vector<Expectation> expectations_;
 };

@@ -1,0 +1,1 @@
+spate_test(LIBRARIES spate::tools_bench_kernels_frame)
