@@ -14,9 +14,9 @@ from .common import ROOT, DevError, output_of, project_files, run, say
 from .testing import find_programs
 
 LARGEST_BYTES = 64 << 20
-PROGRAMS = ["bin/spate", "bin/spate-hub", "bin/spate-bench-decode"]
+PROGRAMS = ["bin/spate", "bin/spate-hub", "bin/spate-bench-decode", "bin/spate-bench-kernels"]
 # Words in the names of the test programs that use no device.
-HOST_ONLY = ["test_compiler_", "test_hub_", "_cmake", "_driver", "_browser", "_checker"]
+HOST_ONLY = ["test_compiler_", "test_hub_", "_cmake", "_driver", "_browser", "_checker", "_tools_bench"]
 # NVIDIA's Vulkan driver doesn't start without these, and a machine with no display often lacks them.
 DRIVER_LIBRARIES = [
     *("libEGL.so.1", "libGLdispatch.so.0", "libXext.so.6", "libX11.so.6"),

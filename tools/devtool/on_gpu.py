@@ -31,7 +31,15 @@ def _environment(backends: str) -> dict[str, str]:
     return env
 
 
-def _benchmark(backends: list[str], env: dict[str, str]) -> bool:
+def _benchmark_kernels(backends: str, env: dict[str, str]) -> bool:
+    command = [sys.executable, "-m", "tools.bench.peers", "--all-shapes", f"--backends={backends}"]
+    command.append(f"--program={BUNDLE / 'bin/spate-bench-kernels'}")
+    if (kokoro := BUNDLE / "shared/reference-kernels/kokoro.cu").exists():
+        command.append(f"--kokoro={kokoro}")
+    return subprocess.run(command, env=env, cwd=ROOT, check=False).returncode == 0
+
+
+def _benchmark_decoding(backends: list[str], env: dict[str, str]) -> bool:
     if "SPATE_ORACLE_PYTHON" not in env:
         raise DevError("the benchmarks check their results against transformers, which this Python lacks")
     with tempfile.TemporaryDirectory() as models:
@@ -46,7 +54,7 @@ def _benchmark(backends: list[str], env: dict[str, str]) -> bool:
 def main() -> bool:
     parser = argparse.ArgumentParser(prog="spate-gpu.sh", description=__doc__)
     parser.add_argument("programs", nargs="*", help="only the test programs whose names hold one of these words")
-    parser.add_argument("--only", choices=["tests", "benchmarks"])
+    parser.add_argument("--only", choices=["tests", "benchmarks", "kernels"], help="kernels: one of the benchmarks")
     parser.add_argument("--filter", help="only the cases that match this GoogleTest filter")
     parser.add_argument("--backends", default="cuda,vulkan,webgpu", help="those that must work (default: %(default)s)")
     options = parser.parse_args()
@@ -54,10 +62,12 @@ def main() -> bool:
     env = _environment(options.backends)
     subprocess.run([BUNDLE / "bin/spate", "devices"], env=env, check=False)
     passed = True
-    if options.only != "benchmarks":
+    if options.only in (None, "tests"):
         passed &= run_tests(find_programs(BUNDLE, options.programs), env, CORES, options.filter)
     if options.only != "tests":
-        passed &= _benchmark(options.backends.split(","), env)
+        passed &= _benchmark_kernels(options.backends, env)
+    if options.only in (None, "benchmarks"):
+        passed &= _benchmark_decoding(options.backends.split(","), env)
     return passed
 
 
