@@ -66,6 +66,7 @@ Reply ChatModel::reply(const Registry& registry, std::span<const Message> messag
     on_text(text.push(token));
   }
   on_text(text.finish());
+  if (options.profile) reply.profile = decoder.step_recording().profile();
   return reply;
 }
 

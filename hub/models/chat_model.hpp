@@ -21,6 +21,7 @@ struct ReplyOptions {
   std::optional<float> top_p;
   std::optional<float> min_p;
   uint32_t seed = 0;
+  bool profile = false;
 };
 inline constexpr uint32_t kDefaultReplyTokens = 2048;
 
@@ -30,6 +31,7 @@ struct Reply {
   Ending ending = Ending::Finished;
   uint32_t prompt_tokens = 0;
   uint32_t reply_tokens = 0;
+  std::vector<StepTime> profile;  ///< Of the last token, if the options ask for it.
 };
 
 /// A language model with its tokenizer, chat template and generation settings: all of a Hugging Face folder.

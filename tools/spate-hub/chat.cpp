@@ -6,8 +6,10 @@
 #include <map>
 
 #include "spate/compiler/base/fail.hpp"
+#include "spate/compiler/base/file.hpp"
 #include "spate/hub/store/store.hpp"
 #include "spate/kernels/package.hpp"
+#include "spate/runtime/measure/report.hpp"
 
 namespace spate::hub {
 namespace {
@@ -80,11 +82,13 @@ void chat(const EngineOptions& engine, const ChatOptions& options) {
     fmt::print(stderr, "note: the reply stops after {} tokens; --max-tokens allows more\n", reply.reply_tokens);
   }
   for (const auto& [package, kernels] : added) note_if_unused(package, kernels, registry, device.info());
+  if (engine.trace) write_file(*engine.trace, perfetto_trace(reply.profile, device.info()));
   if (!engine.verbose) return;
   fmt::print(stderr, "device: {} ({})\n", device.info().name, name_of(device.info().backend));
   fmt::print(stderr, "tokens: {} in the prompt, {} in the reply; seed {}\n", reply.prompt_tokens, reply.reply_tokens,
              options.reply.seed);
   for (const std::string& id : registry.selected_ids()) fmt::print(stderr, "kernel: {}\n", id);
+  fmt::print(stderr, "{}", summarise_profile(reply.profile));
 }
 
 }  // namespace spate::hub

@@ -14,6 +14,7 @@ struct EngineOptions {
   std::vector<std::string> packages;
   bool allow_experimental = false;
   bool verbose = false;
+  std::optional<std::string> trace;
 };
 
 struct ChatOptions {

@@ -23,6 +23,8 @@ void add_engine_options(CLI::App& command, hub::EngineOptions& options) {
       ->allow_extra_args(false);
   command.add_flag("--allow-experimental", options.allow_experimental, "Let experimental kernels be chosen");
   command.add_flag("-v,--verbose", options.verbose, "Name the device and the chosen kernels on standard error");
+  command.add_option("--trace", options.trace, "Write a profile of the last step, which Perfetto opens")
+      ->type_name("FILE.json");
 }
 
 /// CLI::Range would let a NaN through.
@@ -75,6 +77,7 @@ int main(int argc, char** argv) {
 
   try {
     app.parse(argc, argv);
+    chat.reply.profile = engine.trace.has_value();
     hub::chat(engine, chat);
     return 0;
   } catch (const CLI::ParseError& error) {

@@ -106,6 +106,14 @@ TEST_F(TinyModel, ChoosesAnAddedVariantByItsStatus) {
   }
 }
 
+TEST_F(TinyModel, TracesItsLastToken) {
+  const std::string trace = scratch.path() / "trace.json";
+  const test::Finished done = ask({"--max-tokens", "2", "--seed", "1", "--trace", trace, "--verbose"});
+  EXPECT_EQ(done.out, ask({"--max-tokens", "2", "--seed", "1"}).out);
+  EXPECT_THAT(done.err, testing::ContainsRegex("[0-9]% +1 x ml/sample_winner/"));
+  EXPECT_THAT(read_file(trace), HasSubstr(R"("ph":"X","name":"ml/sample_winner/)"));
+}
+
 TEST_F(TinyModel, SaysWhyAnAddedPackageWentUnused) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {package("stable", "general"), "general/sample_winner/shout/f32: its domain is general, not ml"},
