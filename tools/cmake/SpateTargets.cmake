@@ -47,6 +47,14 @@ function(spate_library)
   add_library(spate::${name} ALIAS spate_${name})
 endfunction()
 
+# Lets the target include a file's text, as a string literal, under the name `header`.
+function(spate_embed_text target source header)
+  file(READ ${source} text)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+  file(CONFIGURE OUTPUT ${header} CONTENT "R\"splash(@text@)splash\"" @ONLY)
+  target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+endfunction()
+
 # spate_test([TOPIC topic] LIBRARIES targets... [DEPENDS targets...])
 #
 # Makes the *.cpp of the current folder, say tests/compiler/ir, the program test_compiler_ir. A build that lacks one

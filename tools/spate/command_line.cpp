@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <ranges>
 
 #include <CLI/CLI.hpp>
@@ -72,6 +73,13 @@ Groups parse_groups(const std::string& text) {
   }
   if (!sound) misuse("--groups must be X[,Y[,Z]], each a whole number from 0 to {}, not {:?}", UINT32_MAX, text);
   return groups;
+}
+
+double parse_positive(std::string_view option, std::string_view text) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error == std::errc{} && end == text.end() && number > 0 && std::isfinite(number)) return number;
+  misuse("{} must be a positive number, not {:?}", option, text);
 }
 
 struct OptionText {
@@ -164,7 +172,7 @@ void add_list_options(CLI::App& app, ListCommand& command) {
   add_source_options(app, command.options);
 }
 
-void add_run_options(CLI::App& app, RunCommand& command) {
+void add_launch_options(CLI::App& app, LaunchCommand& command) {
   add_value(app, {"SOURCE|PACKAGE", "FILE", "A source, a folder of them, or a .spate file"}, command.input)->required();
   add_value(app, {"KERNEL", "NAME", "An id, or a kernel_name that only one kernel has"}, command.kernel)->required();
   app.add_option_function<std::vector<std::string>>(
@@ -172,21 +180,37 @@ void add_run_options(CLI::App& app, RunCommand& command) {
          [&](const std::vector<std::string>& texts) {
            for (const std::string& text : texts) command.arguments.push_back(parse_assignment("an argument", text));
          },
-         "For a uniform, a number or [1,2,3]. For a buffer, FILE.npy, [1,2,3], zeros:N, none or @other")
+         "For a uniform, a number or [1,2,3]. For a buffer, FILE.npy, [1,2,3], zeros:N, random:N, none or @other")
       ->type_name("NAME=VALUE");
   add_value(app, {"--backend", "NAME", "One that `spate devices` lists; the best one present by default"},
             [&](const std::string& name) { command.backend = name; });
-  add_value(app, {"--subgroup-size", "N", "For the cpu back end, which it implies; 32 by default"},
-            [&](const std::string& text) { command.subgroup_size = parse_subgroup_size(text); });
   add_value(app, {"--groups", "X[,Y[,Z]]", "How many workgroups; by default the declared grid, or else 1"},
             [&](const std::string& text) { command.groups = parse_groups(text); });
+  add_source_options(app, command.options);
+}
+
+void add_run_options(CLI::App& app, RunCommand& command) {
+  add_launch_options(app, command);
+  add_value(app, {"--subgroup-size", "N", "For the cpu back end, which it implies; 32 by default"},
+            [&](const std::string& text) { command.subgroup_size = parse_subgroup_size(text); });
   add_values(app, {"--print", "NAME", "Print a buffer afterwards"},
              [&](const std::string& name) { command.prints.push_back(name); });
   add_values(app, {"--save", "NAME=FILE.npy", "Save a buffer afterwards"}, [&](const std::string& text) {
     command.saves.push_back(parse_assignment("--save", text));
     if (command.saves.back().second.empty()) misuse("--save {} names no file", text);
   });
-  add_source_options(app, command.options);
+}
+
+void add_bench_options(CLI::App& app, BenchCommand& command) {
+  add_launch_options(app, command);
+  add_value(app, {"--flops", "N", "The floating-point operations of one launch"},
+            [&](const std::string& text) { command.flops = parse_positive("--flops", text); });
+  add_value(app, {"--bytes", "N", "The bytes that it must move; by default, all of its buffers"},
+            [&](const std::string& text) { command.bytes = parse_positive("--bytes", text); });
+  add_value(app, {"--seconds", "S", "About how long to time it for; 0.2 by default"},
+            [&](const std::string& text) { command.seconds = parse_positive("--seconds", text); });
+  app.add_flag("--warm", command.warm, "Leave the inputs in the device's caches between runs");
+  add_value(app, {"--trace", "FILE.json", "Write a profile that Perfetto opens"}, command.trace);
 }
 
 }  // namespace
@@ -205,11 +229,13 @@ Command parse_command_line(int count, const char* const* words) {
   CheckCommand check;
   ListCommand list;
   RunCommand run;
+  BenchCommand bench;
   DevicesCommand devices;
   add_compile_options(add_command("compile", "Write each kernel's code for each target", compile), compile);
   add_check_options(add_command("check", "Report all that `compile` would, and write nothing", check), check);
   add_list_options(add_command("list", "Show the kernels of sources or packages", list), list);
   add_run_options(add_command("run", "Launch one kernel", run), run);
+  add_bench_options(add_command("bench", "Time one kernel, beside the device's ceilings", bench), bench);
   add_command("devices", "Show each back end's device", devices);
 
   try {
@@ -221,7 +247,7 @@ Command parse_command_line(int count, const char* const* words) {
   } catch (const CLI::Error& error) {
     misuse("{}", error.what());
   }
-  if (!chosen) misuse("name a command: compile, check, list, run or devices");
+  if (!chosen) misuse("name a command: compile, check, list, run, bench or devices");
   return std::move(*chosen);
 }
 

@@ -48,7 +48,8 @@ struct ListCommand {
   bool json = false;
 };
 
-struct RunCommand {
+/// Names one kernel, and gives its arguments.
+struct LaunchCommand {
   std::string input;
   std::string kernel;
   driver::Options options;
@@ -56,8 +57,19 @@ struct RunCommand {
   std::optional<uint32_t> subgroup_size;
   std::optional<Groups> groups;
   Assignments arguments;
+};
+
+struct RunCommand : LaunchCommand {
   std::vector<std::string> prints;
   Assignments saves;
+};
+
+struct BenchCommand : LaunchCommand {
+  std::optional<double> flops;
+  std::optional<double> bytes;
+  double seconds = 0.2;
+  bool warm = false;
+  std::string trace;
 };
 
 struct DevicesCommand {};
@@ -67,7 +79,8 @@ struct PrintCommand {
   std::string text;
 };
 
-using Command = std::variant<PrintCommand, CheckCommand, CompileCommand, ListCommand, RunCommand, DevicesCommand>;
+using Command =
+    std::variant<PrintCommand, CheckCommand, CompileCommand, ListCommand, RunCommand, BenchCommand, DevicesCommand>;
 
 /// Throws a UsageError.
 Command parse_command_line(int count, const char* const* words);
@@ -78,6 +91,7 @@ Exit execute(const CheckCommand& command);
 Exit execute(const CompileCommand& command);
 Exit execute(const ListCommand& command);
 Exit execute(const RunCommand& command);
+Exit execute(const BenchCommand& command);
 Exit execute(const DevicesCommand& command);
 
 }  // namespace spate::cli

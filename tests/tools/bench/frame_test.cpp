@@ -21,8 +21,8 @@ let base = {
     x: shader.buffer(T)  y: shader.buffer_rw(T)  n: shader.uniform(u32)
 }
 {
-    best: base { variant: "best"  preference: 1  main: fn() { for i in 0..self.n { self.y[i] = FACTOR * self.x[i] } } }
-    lazy: base { variant: "lazy"  main: fn() { for i in 0..self.n - 1 { self.y[i] = 2 * self.x[i] } } }
+    best: { ..base  variant: "best"  preference: 1  main: fn() { for i in 0..self.n { self.y[i] = FACTOR * self.x[i] } } }
+    lazy: { ..base  variant: "lazy"  main: fn() { for i in 0..self.n - 1 { self.y[i] = 2 * self.x[i] } } }
 })";
 
 void prepare_double(Case& c) {

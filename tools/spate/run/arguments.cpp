@@ -1,6 +1,8 @@
 #include "run/arguments.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <ranges>
 
 #include <fmt/ranges.h>
 
@@ -8,11 +10,14 @@
 #include "spate/compiler/base/fail.hpp"
 #include "spate/compiler/base/file.hpp"
 #include "spate/compiler/base/text.hpp"
+#include "spate/compiler/ir/evaluate.hpp"
+#include "spate/runtime/measure/tensor.hpp"
 
 namespace spate::cli {
 namespace {
 
 constexpr std::string_view kZeros = "zeros:";
+constexpr std::string_view kRandom = "random:";
 
 UniformValue parse_uniform(const Parameter& uniform, const std::string& text) {
   const std::vector<uint64_t> given =
@@ -49,21 +54,52 @@ HostArray parse_array(const Parameter& buffer, const std::string& text) {
   }
   std::error_code ignored;
   if (!text.ends_with(".npy") && !std::filesystem::exists(text, ignored)) {
-    fail("it takes FILE.npy, [1,2,3], zeros:N, none or @other, not {:?}", text);
+    fail("it takes FILE.npy, [1,2,3], zeros:N, random:N, none or @other, not {:?}", text);
   }
   return read_npy(buffer, text);
+}
+
+uint64_t parse_count(const Parameter& buffer, std::string_view digits, const Device& device) {
+  const uint64_t count = parse_scalar(Scalar::U64, digits);
+  const uint64_t most = device.info().view_bytes / bytes_of(buffer.scalar);
+  if (count > most) fail("{} is too large: on this device it can hold {} scalars", count, most);
+  return count;
+}
+
+/// From "N" or "N:LOW:HIGH". The content depends only on that and on the parameter's name.
+Tensor random_tensor(const Parameter& buffer, std::string_view text, Device& device) {
+  std::vector<std::string_view> parts;
+  for (const auto part : std::views::split(text, ':')) parts.emplace_back(part);
+  if (parts.size() != 1 && parts.size() != 3) fail("random numbers are random:N or random:N:LOW:HIGH");
+  const Scalar scalar = buffer.scalar;
+  double low = -1;
+  double high = 1;
+  if (parts.size() == 3) {
+    low = ir::to_number(scalar, parse_scalar(scalar, parts[1]));
+    high = ir::to_number(scalar, parse_scalar(scalar, parts[2]));
+    if (!std::isfinite(high - low) || low >= high) fail("LOW must be under HIGH, and both finite, in {}", text);
+  } else if (!is_float(scalar)) {
+    low = 0;
+    high = std::exp2(8 * std::min(bytes_of(scalar), 4U));
+  }
+  uint64_t seed = 0;
+  for (const unsigned char letter : buffer.name) seed = (seed * 257) + letter;
+  const Tensor tensor = Tensor::random(device, scalar, parse_count(buffer, parts[0], device), seed, low, high);
+  tensor.fill();
+  return tensor;
 }
 
 Arguments::BufferValue make_buffer(const Parameter& parameter, const std::string& text, Recorder& recorder) {
   Device& device = recorder.device();
   Arguments::BufferValue value{.scalar = parameter.scalar};
   if (text.starts_with(kZeros)) {
-    const uint64_t count = parse_scalar(Scalar::U64, text.substr(kZeros.size()));
-    const uint64_t most = device.info().view_bytes / bytes_of(parameter.scalar);
-    if (count > most) fail("{} is too large: on this device it can hold {} scalars", text, most);
+    const uint64_t count = parse_count(parameter, text.substr(kZeros.size()), device);
     value.buffer = device.allocate(count * bytes_of(parameter.scalar));
     value.shape = {count};
     recorder.zero(value.buffer);
+  } else if (text.starts_with(kRandom)) {
+    value.buffer = random_tensor(parameter, text.substr(kRandom.size()), device).as<std::byte>();
+    value.shape = {value.buffer.bytes() / bytes_of(parameter.scalar)};
   } else if (text != "none") {
     HostArray array = parse_array(parameter, text);
     value.buffer = device.allocate(array.bytes.size());

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+
+#include "commands.hpp"
+#include "run/arguments.hpp"
+
+// What the commands that launch one kernel share.
+namespace spate::cli {
+
+Device& requested_device(const LaunchCommand& command);
+
+/// From the source or the package. None when it has reported why.
+std::optional<Kernel> requested_kernel(const LaunchCommand& command, Backend backend);
+
+/// On the command's workgroups, or else the kernel's grid, or else one workgroup.
+void record_launch(Recorder& recorder, const Kernel& kernel, const Arguments& arguments, const LaunchCommand& command);
+
+}  // namespace spate::cli
