@@ -9,7 +9,26 @@ namespace spate::passes {
 using namespace polyfill;
 using ir::Op;
 
+namespace {
+
+void divide_wide_vectors_by_components(ir::Module& module) {
+  replace_instructions(module, [&](Writer&, const ir::Value& value) -> std::optional<Expr> {
+    if (value.op != Op::Divide && value.op != Op::Remainder) return std::nullopt;
+    const ir::Type type = module[value.type];
+    if (type.count == 1 || bytes_of(type.scalar) != 8) return std::nullopt;
+    std::vector<Expr> components;
+    components.reserve(type.count);
+    for (uint32_t i = 0; i < type.count; ++i) {
+      components.push_back(apply(value.op, {Expr(value.operands[0])[i], Expr(value.operands[1])[i]}));
+    }
+    return vector_of(std::move(components));
+  });
+}
+
+}  // namespace
+
 void guard_division(ir::Module& module, Target target) {
+  if (target == Target::Spirv) divide_wide_vectors_by_components(module);
   replace_instructions(module, [&](Writer&, const ir::Value& value) -> std::optional<Expr> {
     if ((value.op != Op::Divide && value.op != Op::Remainder) || value.native) return std::nullopt;
     const Scalar scalar = module[value.type].scalar;

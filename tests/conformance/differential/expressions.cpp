@@ -11,6 +11,7 @@
 namespace spate::test::differential {
 
 const std::string_view kExpressionHelpers = R"(let flush = fn(x, tiny) { select(abs(x) < tiny, x * 0, x) }
+let not_tiny = fn(x, tiny) { select(abs(x) < tiny, type_of(x)(1), x) }
 let nonzero = fn(x) { select(x == 0, type_of(x)(1), x) }
 let not_nan = fn(x) { select(is_nan(x), type_of(x)(1), x) }
 let fit_half = fn(x) { select(abs(x) < 0.0001, type_of(x)(0.5), x) }
@@ -63,10 +64,10 @@ bool takes(const ir::OpInfo& op, Shape shape) {
   return op.accepts(shape.scalar) && (!op.is(ir::kVec3Only) || shape.count == 3);
 }
 
-/// A result that one device flushes and another keeps becomes zero on both.
-std::string flushed(const std::string& text, Scalar scalar) {
+/// A result that one device flushes and another keeps becomes the same on both: zero, unless another helper is named.
+std::string flushed(const std::string& text, Scalar scalar, std::string_view helper = "flush") {
   if (!is_float(scalar)) return text;
-  return fmt::format("flush({}, {})", text, literal(scalar, bits_from(scalar, 2 * smallest_normal(scalar))));
+  return fmt::format("{}({}, {})", helper, text, literal(scalar, bits_from(scalar, 2 * smallest_normal(scalar))));
 }
 
 template <typename Predicate>
@@ -183,7 +184,8 @@ std::string Expressions::bitcast(Shape shape, int depth) {
     return from.scalar != Scalar::Bool && from.scalar != shape.scalar && from.bytes() == shape.bytes();
   });
   if (shape.scalar == Scalar::Bool || alike.empty()) return operation(shape, depth);
-  return flushed(fill("bitcast(" + shape.name() + ", $n)", random_.pick(alike), depth), shape.scalar);
+  // These bits can be a constant subnormal, which a driver that flushes may put in the place of a zero.
+  return flushed(fill("bitcast(" + shape.name() + ", $n)", random_.pick(alike), depth), shape.scalar, "not_tiny");
 }
 
 /// A vector from its parts, or a part from a vector.

@@ -65,6 +65,23 @@ TEST_P(Found, OnlyTheEndOfAWideUniformIsRead) {
   EXPECT_THAT(y.read(), ElementsAre(0x300000004));
 }
 
+TEST_P(Found, EachComponentOfAWideVectorHasItsOwnDivisor) {
+  static const Kernel kernel = compile_splash(R"({ divide: {
+      x: shader.buffer(vec2u64)
+      y: shader.buffer_rw(vec4u64)
+      main: fn() {
+          let divisors = vec4u64(u64(0x199360a), u64(63), u64(0xfffffffffffffc02), u64(1000))
+          self.y[0] = self.x[local_index()].yyxx % divisors
+          self.y[1] = self.x[local_index()].yyxx / divisors
+      }
+  } })");
+  constexpr uint64_t kX = 0x123456789abcdef0;
+  constexpr uint64_t kY = 0xfedcba9876543210;
+  const auto y = output<uint64_t>(8);
+  run(kernel, {{"x", upload<uint64_t>({kX, kY})}, {"y", y}}, Groups{1, 1, 1});
+  EXPECT_THAT(y.read(), ElementsAre(kY % 0x199360a, kY % 63, kX, kX % 1000, kY / 0x199360a, kY / 63, 0, kX / 1000));
+}
+
 TEST(FoundInCuda, AVec3OfAnArrayIsAnOrdinaryVector) {
   if (!CudaShim::is_available()) GTEST_SKIP() << "there is no C++ compiler";
   const Kernel kernel = compile_splash(R"({ choose: {
