@@ -1,1 +1,1 @@
-spate_test(LIBRARIES spate::tests_harness)
+spate_test(LIBRARIES spate::compiler_targets spate::tests_harness)

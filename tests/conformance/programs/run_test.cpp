@@ -2,6 +2,7 @@
 #include <array>
 
 #include "program_test.hpp"
+#include "spate/compiler/targets/spirv/tools.hpp"
 
 namespace spate::test {
 namespace {
@@ -85,9 +86,14 @@ class Reversing : public BackendTest {
 SPATE_ON_EVERY_BACKEND(Reversing);
 
 TEST_P(Reversing, ByRunsKeepsEveryBit) {
-  for (const Shape& shape : kShapes) {
-    for (const std::string_view body : kReversals) check(reversal(shape, body), shape, 48);
-  }
+  static const auto cases = [] {
+    std::vector<std::pair<Kernel, Shape>> all;
+    for (const Shape& shape : kShapes) {
+      for (const std::string_view body : kReversals) all.emplace_back(reversal(shape, body), shape);
+    }
+    return all;
+  }();
+  for (const auto& [kernel, shape] : cases) check(kernel, shape, 48);
 }
 
 TEST_P(Reversing, ByRunsNeedsNoAlignedRow) {
@@ -116,6 +122,17 @@ TEST_P(Runs, AreOrderedWithOtherAccessesToTheirBytes) {
   std::vector<float> values;
   for (const Half half : y.read()) values.push_back(half.value());
   EXPECT_THAT(values, ElementsAre(5, 0, 0, 1, 0, 0, 0, 6));
+}
+
+TEST(RunChecks, EveryTargetMovesSixteenBytesAtOnce) {
+  const Kernel kernel = reversal({"f16", 2, 8}, kReversals[0]);
+  const auto code = [&](Target target) { return kernel.compiled().program(target)->code; };
+  EXPECT_THAT(code(Target::Cuda), AllOf(HasSubstr("<const vec4u&>(x["), HasSubstr("<vec4u&>(y["),
+                                        HasSubstr("<const vec4u&>(staged["), HasSubstr("<vec4u&>(staged[")));
+  EXPECT_THAT(code(Target::Wgsl), AllOf(HasSubstr("x: array<vec4u>"), HasSubstr("y: array<vec4u>"),
+                                        HasSubstr("staged: array<array<vec4u, 5>, 2>")));
+  EXPECT_THAT(targets::spirv::disassemble(code(Target::Spirv)),
+              AllOf(HasSubstr("Aligned 16"), Not(HasSubstr("Aligned 2")), HasSubstr("%_ptr_Workgroup_v4uint")));
 }
 
 TEST(RunChecks, TheCheckerReportsAnIndexThatIsNoMultipleOfTheCount) {

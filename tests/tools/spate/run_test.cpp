@@ -104,7 +104,7 @@ TEST_F(Launch, NamesTheCauseOfABadArgument) {
       {{"h=[65520]"}, "out of range for f16, whose largest number is 65504"},
       {{"f=[1,,2]"}, "\"\" is not a number"},
       {{"f=[1,2"}, "is not a list"},
-      {{"f=3"}, "it takes FILE.npy, [1,2,3], zeros:N, none or @other"},
+      {{"f=3"}, "it takes FILE.npy, [1,2,3], zeros:N, random:N, none or @other"},
       {{"f=zeros:1e18"}, "too large"},
       {{"f=gone.npy"}, "cannot read gone.npy"},
       {{"f=@u", "u=@f"}, "circle"},
