@@ -46,11 +46,12 @@ Program emit_spirv(Module module, const EmitOptions& options) {
   check(module);
   const bool plain_matrices = passes::mentions_matrices(module) && !spirv::has_units_for_matrices(module, options);
   const bool tiled = passes::uses_tiles(module);
+  std::vector<spirv::AlignedView> aligned_views;
   const ir::ValidModule legal = legalize(
       std::move(module), options,
       {
           {"lower_matrices", [](Module& m) { passes::lower_matrices(m, {needed_subgroup_size(m)}); }, plain_matrices},
-          {"place_tiles", [&](Module& m) { spirv::place_tiles(m, options); }, tiled},
+          {"place_tiles", [&](Module& m) { aligned_views = spirv::place_tiles(m, options); }, tiled},
           {"simplify", passes::simplify},
           {"lower_runs", [&](Module& m) { legalize_runs(m, Target::Spirv, options); }},
           {"lower_bf16", passes::lower_bf16},
@@ -64,6 +65,7 @@ Program emit_spirv(Module module, const EmitOptions& options) {
   Interface interface = lay_out(*legal, Target::Spirv, options);
   spirv::require_matrix_units(*legal, options.matrices, interface.program.requirements);
   Program program = interface.program;
+  spirv::have_host_check(aligned_views, program);
   program.entry_point = spirv::kEntryPoint;
   program.code = spirv::Printer(legal, interface, options).print();
   if (const auto fault = spirv::find_fault(program.code)) {

@@ -7,8 +7,8 @@ namespace spate::targets::spirv {
 
 /// The `immediate` of an Op::Intrinsic. All work on tiles, each of which is a matrix of workgroup scope.
 enum class Intrinsic : uint8_t {
-  /// (pointer, then a size, a stride and a position for each dimension, outermost first), and for a store the tile.
-  /// The tile spans the last two. With two dimensions it lies within them; with three, what lies outside is clipped.
+  /// (pointer, then a size, a stride and a position for each of two or three dimensions, outermost first), and for a
+  /// store the tile, which spans the last two. What lies outside is clipped; a `native` access has no such part.
   Load,
   LoadTransposed,
   Store,

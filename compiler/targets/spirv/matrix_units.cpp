@@ -83,14 +83,27 @@ bool has_instruction_for(const ir::Module& module, const ir::Value& value, const
 
 }  // namespace
 
-void place_tiles(ir::Module& module, const EmitOptions& options) {
-  if (!can_use_units(module, options.matrices)) return passes::lower_tiles(module, tile_options(options));
+std::vector<AlignedView> place_tiles(ir::Module& module, const EmitOptions& options) {
+  if (!can_use_units(module, options.matrices)) {
+    passes::lower_tiles(module, tile_options(options));
+    return {};
+  }
   passes::inline_tile_functions(module);
-  if (options.matrices.units == MatrixUnits::CooperativeMatrix2 && find_tile_forms(module, options)) {
+  const bool offered = options.matrices.units == MatrixUnits::CooperativeMatrix2;
+  if (std::optional<WorkgroupFit> fit = offered ? fit_workgroup_matrices(module, options) : std::nullopt) {
     run_whole_turns_apart(module);
-    lower_to_workgroup_matrices(module, find_tile_forms(module, options).value());
-  } else {
-    lower_to_subgroup_matrices(module, tile_options(options), options.matrices);
+    lower_to_workgroup_matrices(module, fit->grain);
+    return std::move(fit->aligned_views);
+  }
+  lower_to_subgroup_matrices(module, tile_options(options), options.matrices);
+  return {};
+}
+
+void have_host_check(const std::vector<AlignedView>& views, Program& program) {
+  for (const AlignedView& view : views) {
+    program.tensor_maps.push_back(view.map);
+    const auto number = static_cast<uint32_t>(program.tensor_maps.size());
+    program.fields.push_back({.kind = FieldKind::TensorMap, .parameter = view.parameter, .size = 0, .unit = number});
   }
 }
 

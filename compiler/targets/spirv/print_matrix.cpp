@@ -102,7 +102,7 @@ Id Printer::combiner(Intrinsic reduction) {
   return function;
 }
 
-Id Printer::tensor_layout(std::span<const Id> dimensions, uint32_t rows, uint32_t columns) {
+Id Printer::tensor_layout(std::span<const Id> dimensions, uint32_t rows, uint32_t columns, bool clips) {
   const size_t count = dimensions.size() / kOperandsPerDimension;
   const std::array spans{1U, rows, columns};
   Words sizes;
@@ -114,7 +114,7 @@ Id Printer::tensor_layout(std::span<const Id> dimensions, uint32_t rows, uint32_
     strides.push_back(dimension[1]);
     slice.append_range(std::array{dimension[2], types_.u32(spans.at(spans.size() - count + i))});
   }
-  const auto clamp = count == 2 ? spv::TensorClampMode::Undefined : spv::TensorClampMode::Constant;
+  const auto clamp = clips ? spv::TensorClampMode::Constant : spv::TensorClampMode::Undefined;
   const Id type = writer_.type(OpTypeTensorLayoutNV, {types_.u32(static_cast<uint32_t>(count)), types_.u32(clamp)});
   Id layout = emit(OpCreateTensorLayoutNV, type, {});
   layout = emit(OpTensorLayoutSetDimensionNV, type, {layout}, sizes);
@@ -138,8 +138,9 @@ Id Printer::tensor_access(const ir::Value& value, const Words& operands) {
   const bool transposed = which == Intrinsic::LoadTransposed;
   const ir::Type& tile = which == Intrinsic::Store ? module_.type_of(value.operands.back()) : module_[value.type];
   const auto dimensions = static_cast<uint32_t>((operands.size() - 1) / kOperandsPerDimension);
-  const Id layout = tensor_layout(std::span(operands).subspan(1, dimensions * kOperandsPerDimension),
-                                  transposed ? tile.columns : tile.count, transposed ? tile.count : tile.columns);
+  const Id layout =
+      tensor_layout(std::span(operands).subspan(1, dimensions * kOperandsPerDimension),
+                    transposed ? tile.columns : tile.count, transposed ? tile.count : tile.columns, !value.native);
 
   Words rest = memory_operands(value.operands[0], kMatrixAlignment);
   using Addressing = spv::TensorAddressingOperandsMask;

@@ -95,7 +95,7 @@ class Printer {
   Id product(const ir::Value& value, const Words& operands);
   Id intrinsic(const ir::Value& value, const Words& operands);
   Id combiner(Intrinsic reduction);
-  Id tensor_layout(std::span<const Id> dimensions, uint32_t rows, uint32_t columns);
+  Id tensor_layout(std::span<const Id> dimensions, uint32_t rows, uint32_t columns, bool clips);
   Id transposing_view(uint32_t dimensions);
   Id tensor_access(const ir::Value& value, const Words& operands);
 

@@ -7,6 +7,7 @@
 #include "spate/compiler/passes/tiles/lowering.hpp"
 #include "spate/compiler/targets/common/requirements.hpp"
 #include "spate/compiler/targets/spirv/tile_forms.hpp"
+#include "spate/compiler/targets/spirv/whole_turns.hpp"
 
 namespace spate::targets::spirv {
 namespace {
@@ -167,15 +168,30 @@ class Lowering final : public passes::tiles::Lowering {
       return;
     }
     const passes::tiles::View view = view_of(module_[tile]);
-    const uint32_t across = panel.columns / kHalvesInQuad;
-    code_.dealt(panel.rows * across, true, [&](const Expr& item) {
-      const Expr row = code_.now(item / across);
-      const Expr column = code_.now(item % across * kHalvesInQuad);
-      const std::vector<Expr> halves = view.read(first_row + row, first_column + column, kHalvesInQuad);
-      std::vector<Expr> words;
-      for (uint32_t i = 0; i < kHalvesInQuad; i += 2) words.push_back(word_of(type.scalar, halves[i], halves[i + 1]));
-      code_.store(quad(panel.quad(row, column)), passes::polyfill::vector_of(std::move(words)));
-    });
+    const auto copy = [&](bool whole) {
+      const uint32_t across = panel.columns / kHalvesInQuad;
+      code_.dealt(panel.rows * across, true, [&](const Expr& item) {
+        const Expr row = code_.now(item / across);
+        const Expr column = code_.now(item % across * kHalvesInQuad);
+        const std::vector<Expr> halves = read(view, view.place(first_row + row, first_column + column), whole);
+        std::vector<Expr> words;
+        for (uint32_t i = 0; i < kHalvesInQuad; i += 2) words.push_back(word_of(type.scalar, halves[i], halves[i + 1]));
+        code_.store(quad(panel.quad(row, column)), passes::polyfill::vector_of(std::move(words)));
+      });
+    };
+    if (view.longest_run(kHalvesInQuad) == 1) return copy(false);
+    code_.either(is_whole(code_, module_[tile]), [&] { copy(true); }, [&] { copy(false); });
+  }
+
+  /// A quad's worth, with no branch, so that all an invocation's loads are in flight together.
+  std::vector<Expr> read(const passes::tiles::View& view, const passes::tiles::View::Place& first, bool whole) {
+    if (whole) return code_.get_run(view.buffer(), first.index, kHalvesInQuad);
+    std::vector<Expr> halves;
+    for (uint32_t i = 0; i < kHalvesInQuad; ++i) {
+      const Expr inside = code_.now(view.has(first, i));
+      halves.push_back(select(inside, code_.get(view.buffer(), select(inside, first.index + i, 0)), 0));
+    }
+    return halves;
   }
 
   ValueId load_matrix(ir::TypeId type, const Staged& panel, const Expr& term, const Expr& position) {

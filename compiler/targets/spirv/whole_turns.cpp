@@ -15,7 +15,7 @@ using ir::ValueId;
 using passes::tiles::Code;
 using passes::tiles::Expr;
 
-constexpr uint32_t kProductTurns = 4;
+constexpr uint32_t kProductTurns = 8;
 
 /// An `if` that only breaks, and the value of its condition with which it does.
 struct Exit {

@@ -2,6 +2,7 @@
 
 #include "spate/compiler/base/fail.hpp"
 #include "spate/compiler/ir/walk.hpp"
+#include "spate/compiler/passes/known_multiple.hpp"
 #include "spate/compiler/passes/tiles/uses.hpp"
 #include "spate/compiler/passes/tiles/view.hpp"
 #include "spate/compiler/targets/spirv/intrinsics.hpp"
@@ -21,8 +22,8 @@ using enum ir::TileOperand;
 
 class Lowering {
  public:
-  Lowering(ir::Module& module, const TileForms& forms)
-      : module_(module), forms_(forms), builder_(module), code_(builder_, functions_) {}
+  Lowering(ir::Module& module, const workgroup_matrices::Grain& grain)
+      : module_(module), grain_(grain), needed_(needed_forms(module)), builder_(module), code_(builder_, functions_) {}
 
   void run() {
     ir::rewrite(module_, module_.entry, [&](const ir::Builder& at, ValueId id) {
@@ -39,7 +40,7 @@ class Lowering {
   using ElementRule = std::function<Expr(const Expr& row, const Expr& column, std::span<const ValueId> arguments)>;
 
   TypeId type_of(const ir::Type& tile, Form form, Scalar scalar) {
-    const uint32_t columns = tile.columns == 1 ? forms_.grain.n : tile.columns;
+    const uint32_t columns = tile.columns == 1 ? grain_.n : tile.columns;
     return module_.types.add({.kind = ir::TypeKind::Tile,
                               .scalar = scalar,
                               .count = form.transposed ? columns : tile.count,
@@ -53,9 +54,12 @@ class Lowering {
     return value.op == Op::TileTranspose ? matrix(value.operands[0], form.flipped()) : matrices_.at({tile, form});
   }
 
-  ValueId intrinsic(Intrinsic which, TypeId type, std::vector<ValueId> operands) {
-    return builder_.append(
-        {.op = Op::Intrinsic, .type = type, .operands = std::move(operands), .immediate = std::to_underlying(which)});
+  ValueId intrinsic(Intrinsic which, TypeId type, std::vector<ValueId> operands, bool whole = false) {
+    return builder_.append({.op = Op::Intrinsic,
+                            .type = type,
+                            .operands = std::move(operands),
+                            .immediate = std::to_underlying(which),
+                            .native = whole});
   }
 
   ValueId convert(TypeId type, ValueId from) {
@@ -77,7 +81,7 @@ class Lowering {
       case Op::Construct: return define(id, builder_.zero(accumulator_type(type)));
       case Op::TileTranspose: return;
       case Op::TileLoad:
-        for (const Form form : forms_.needed.at(id)) matrices_[{id, form}] = load(value, form);
+        for (const Form form : needed_.at(id)) matrices_[{id, form}] = load(value, form);
         return;
       case Op::TileStore: return store(value);
       case Op::TileConvert: return define_rounded(id, operand(0));
@@ -103,22 +107,22 @@ class Lowering {
   void define(ValueId tile, ValueId accumulator) {
     const ir::Type& type = module_.type_of(tile);
     unrounded_[tile] = matrices_[{tile, {}}] = accumulator;
-    for (const Form form : forms_.needed.at(tile)) {
-      if (form.use == MatrixUse::Accumulator) continue;
+    for (const Form form : needed_.at(tile)) {
+      if (!form.is_factor()) continue;
       const TypeId wanted = type_of(type, form, type.scalar);
       matrices_[{tile, form}] =
           form.transposed ? intrinsic(Intrinsic::Transpose, wanted, {accumulator}) : convert(wanted, accumulator);
     }
   }
 
-  /// The same for values that the tile's scalar may not hold. Products and stores round as they convert.
+  /// The same for values that the tile's scalar may not hold. Products and stores round to f16 as they convert; but
+  /// NVIDIA's conversion to bf16 truncates.
   void define_rounded(ValueId tile, ValueId accumulator) {
-    define(tile, accumulator);
     const Scalar scalar = module_.type_of(tile).scalar;
-    if (scalar == Scalar::F32) return;
-    matrices_[{tile, {}}] = per_element("round_element", {accumulator}, [&](const Expr&, const Expr&, auto arguments) {
-      return Expr(builder_.convert(scalar, arguments[0]));
-    });
+    const auto round = [&](const Expr&, const Expr&, auto given) { return Expr(builder_.convert(scalar, given[0])); };
+    const ValueId rounded = scalar == Scalar::F32 ? accumulator : per_element("round_element", {accumulator}, round);
+    define(tile, scalar == Scalar::F16 ? accumulator : rounded);
+    matrices_[{tile, {}}] = rounded;
   }
 
   /// The first argument is an accumulator of the result's type.
@@ -166,38 +170,49 @@ class Lowering {
     });
   }
 
-  /// The operands of a tensor's load or store. For a whole access, masks show the driver that it is aligned.
-  std::vector<ValueId> tensor(const ir::Value& access, bool whole) {
+  /// The operands of a tensor whose rows start on 16 bytes, with masks that show this to the driver.
+  std::vector<ValueId> aligned_tensor(const ir::Value& access, bool whole) {
     const View view(code_, access, false);
-    const auto aligned = [&](const Expr& count) { return count & ~((16 / bytes_of(view.scalar())) - 1); };
-    const Expr one = code_.number(1);
-    std::vector<Expr> dimensions{view[Rows], whole ? aligned(view[RowStride]) : view[RowStride],
-                                 view[Row],  view[Columns],
-                                 one,        whole ? aligned(view[Column]) : view[Column]};
-    if (!whole) dimensions.insert(dimensions.begin(), {view[Layers], view[LayerStride], view[Layer]});
-    std::vector<ValueId> operands{
-        code_.at(view.buffer(), whole ? aligned(view[Layer] * view[LayerStride]) : code_.number(0))};
-    for (const Expr& part : dimensions) operands.push_back(code_.build(part));
+    const uint32_t run = 16 / bytes_of(view.scalar());
+    const auto aligned = [&](const Expr& count) { return code_.build(count & ~(run - 1)); };
+    const ValueId column = access.operand(Column);
+    return {code_.at(view.buffer(), aligned(view[Layer] * view[LayerStride])),
+            code_.build(whole ? view[Rows] : select(view[Layer] < view[Layers], view[Rows], 0)),
+            aligned(view[RowStride]),
+            access.operand(Row),
+            access.operand(Columns),
+            builder_.u32(1),
+            whole || passes::known_multiple(module_, column) >= run ? aligned(column) : column};
+  }
+
+  std::vector<ValueId> any_tensor(const ir::Value& access) {
+    std::vector<ValueId> operands{code_.at(access.operand(Buffer), 0)};
+    for (const auto which : {Layers, LayerStride, Layer, Rows, RowStride, Row, Columns}) {
+      operands.push_back(access.operand(which));
+    }
+    operands.append_range(std::array{builder_.u32(1), access.operand(Column)});
     return operands;
   }
 
-  /// Builds an access in the fast way and in the general one, unless it is known to be whole.
-  void whole_or_not(const ir::Value& access, const std::function<void(std::vector<ValueId> tensor)>& build) {
-    if (access.native) return build(tensor(access, true));
-    code_.either(is_whole(code_, access), [&] { build(tensor(access, true)); }, [&] { build(tensor(access, false)); });
+  /// Builds an access both as a whole one and as any other, with the test between them.
+  void whole_or_not(const ir::Value& access, const std::function<void(std::vector<ValueId>, bool whole)>& build) {
+    if (access.native) return build(aligned_tensor(access, true), true);
+    code_.either(
+        is_whole(code_, access), [&] { build(aligned_tensor(access, true), true); },
+        [&] { build(any_tensor(access), false); });
   }
 
   ValueId load(const ir::Value& access, Form form) {
     const ir::Type& type = module_[access.type];
-    const bool sums = form.use == MatrixUse::Accumulator;
-    if (sums && (type.columns == 1 || type.scalar == Scalar::BF16)) return load_by_elements(access, form);
+    const Intrinsic which = form.transposed ? Intrinsic::LoadTransposed : Intrinsic::Load;
     const TypeId stored = type_of(type, form, type.scalar);
+    if (form.is_factor()) return intrinsic(which, stored, aligned_tensor(access, access.native), access.native);
+    if (type.columns == 1 || type.scalar == Scalar::BF16) return load_by_elements(access, form);
     const ValueId result = builder_.variable(access.name, stored);
-    whole_or_not(access, [&](std::vector<ValueId> tensor) {
-      const Intrinsic which = form.transposed ? Intrinsic::LoadTransposed : Intrinsic::Load;
-      builder_.store(result, intrinsic(which, stored, std::move(tensor)));
+    whole_or_not(access, [&](std::vector<ValueId> tensor, bool whole) {
+      builder_.store(result, intrinsic(which, stored, std::move(tensor), whole));
     });
-    return convert(sums ? type_of(type, form, Scalar::F32) : stored, builder_.load(result));
+    return convert(type_of(type, form, Scalar::F32), builder_.load(result));
   }
 
   /// For what no tensor can give: a repeated column, or an accumulator of bf16.
@@ -220,19 +235,20 @@ class Lowering {
     const auto unrounded = unrounded_.find(tile);
     const ValueId stored =
         convert(type_of(type, {}, type.scalar), unrounded != unrounded_.end() ? unrounded->second : matrix(tile));
-    const auto build = [&](std::vector<ValueId> tensor) {
+    const auto build = [&](std::vector<ValueId> tensor, bool whole) {
       tensor.push_back(stored);
-      intrinsic(Intrinsic::Store, module_.types.none(), std::move(tensor));
+      intrinsic(Intrinsic::Store, module_.types.none(), std::move(tensor), whole);
     };
     if (type.columns != 1) return whole_or_not(access, build);
     // The view is cut off before the copies of the column.
     const Expr column = access.operand(Column);
     access.operands[std::to_underlying(Columns)] = code_.build(select(column < access.operand(Columns), column + 1, 0));
-    build(tensor(access, false));
+    build(any_tensor(access), false);
   }
 
   ir::Module& module_;
-  const TileForms& forms_;
+  const workgroup_matrices::Grain grain_;
+  const NeededForms needed_;
   ir::Builder builder_;
   Code::Functions functions_;
   Code code_;
@@ -243,6 +259,8 @@ class Lowering {
 
 }  // namespace
 
-void lower_to_workgroup_matrices(ir::Module& module, const TileForms& forms) { Lowering(module, forms).run(); }
+void lower_to_workgroup_matrices(ir::Module& module, const workgroup_matrices::Grain& grain) {
+  Lowering(module, grain).run();
+}
 
 }  // namespace spate::targets::spirv

@@ -8,6 +8,6 @@ namespace spate::targets::spirv {
 ///
 /// The a and b of a product keep their scalar. Every other tile is an accumulator of f32, as a per-element operation
 /// takes and gives one type; and a single column is repeated across the narrowest accumulator.
-void lower_to_workgroup_matrices(ir::Module& module, const TileForms& forms);
+void lower_to_workgroup_matrices(ir::Module& module, const workgroup_matrices::Grain& grain);
 
 }  // namespace spate::targets::spirv

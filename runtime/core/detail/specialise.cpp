@@ -92,7 +92,7 @@ Parameters views_off_wide_accesses(const Kernel& kernel, std::span<const hal::Op
   return narrow;
 }
 
-bool copy_engine_takes(const TensorMap& map, const UniformReader& uniform) {
+bool is_mappable(const TensorMap& map, const UniformReader& uniform) {
   const std::vector<int64_t> values = evaluate_steps(map.steps, uniform);
   const auto is_size = [&](uint32_t step) { return values[step] > 0 && values[step] <= INT32_MAX; };
   const auto is_stride = [&](uint32_t step) {
@@ -101,12 +101,12 @@ bool copy_engine_takes(const TensorMap& map, const UniformReader& uniform) {
   return std::ranges::all_of(map.sizes, is_size) && std::ranges::all_of(map.strides, is_stride);
 }
 
-/// Adds the buffers whose tensor maps CUDA would refuse, and says whether there were any.
+/// Adds the buffers whose tensor maps a device can't take, and says whether there were any.
 bool add_unmappable_buffers(Parameters& narrow, const Program& program, const UniformReader& uniform) {
   const size_t before = narrow.size();
   for (const Field& field : program.fields) {
     if (field.kind != FieldKind::TensorMap || std::ranges::contains(narrow, field.parameter)) continue;
-    if (!copy_engine_takes(program.tensor_maps.at(field.unit - 1), uniform)) narrow.push_back(field.parameter);
+    if (!is_mappable(program.tensor_maps.at(field.unit - 1), uniform)) narrow.push_back(field.parameter);
   }
   return narrow.size() != before;
 }

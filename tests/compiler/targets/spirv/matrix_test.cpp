@@ -99,6 +99,18 @@ TEST(SpirvTiles, FallBackOneLevelAtATime) {
   EXPECT_EQ(Product{}.units(options), CooperativeMatrix);
 }
 
+TEST(SpirvTiles, LeaveTheStridesOfTheirFactorsToTheHost) {
+  EmitOptions options = device_with(CooperativeMatrix2);
+  const Program program = Product{}.on(options);
+  ASSERT_EQ(program.tensor_maps.size(), 2);
+  EXPECT_EQ(program.fields.back(), (Field{.kind = FieldKind::TensorMap, .parameter = 0, .size = 0, .unit = 2}));
+  const TensorMap& map = program.tensor_maps[1];
+  EXPECT_EQ(evaluate_steps(map.steps, [](uint32_t, uint32_t) { return 77; })[map.strides[0]], 77);
+
+  options.dynamic_uniforms = {3};
+  EXPECT_EQ(Product{}.units(options), CooperativeMatrix);
+}
+
 TEST(SpirvTiles, AreMappedReducedAndMultipliedAgainAsWorkgroupMatrices) {
   constexpr std::string_view kSoftmax = R"(
         let shares = exp2(sums - tile_row_max(sums)) + tile_convert(f32, self.factor(k, 1))
