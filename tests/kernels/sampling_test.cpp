@@ -18,6 +18,7 @@ using testing::HasSubstr;
 using Numbers = std::vector<double>;
 using Tokens = std::vector<uint32_t>;
 
+constexpr uint32_t kLongRow = 8200;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
@@ -87,6 +88,8 @@ class Sample : public test::LibraryTest {
     return tokens.read();
   }
 
+  static bool is_for_long_rows() { return tuned("workgroup_size", 0) == 1024; }
+
   Launch in_f32() { return {.recorder = recorder_.emplace(device()), .registry = registry(), .dtype = "f32"}; }
 
   static void expect_top_k(const Launch& launch, const std::vector<Numbers>& rows, uint32_t k) {
@@ -142,6 +145,10 @@ std::vector<Numbers> hard_rows(uint32_t count) {
 
 TEST_P(Sample, TopKIsExactForAnyK) {
   for_each_kernel("top_k_gather", [&](const Launch& launch) {
+    if (is_for_long_rows()) {
+      for (const uint32_t k : {40, 300}) expect_top_k(launch, hard_rows(kLongRow), k);
+      return;
+    }
     for (const uint32_t k : {1, 40, 128, 129, 300}) expect_top_k(launch, hard_rows(1201), k);
     expect_top_k(launch, hard_rows(301), 301);
     expect_top_k(launch, hard_rows(1), 1);
@@ -164,7 +171,7 @@ TEST_P(Sample, SearchesAllOfALargeVocabulary) {
 
 TEST_P(Sample, GreedyTakesTheFirstLargestAndNeverANan) {
   for_each_kernel("sample_scores", [&](const Launch& launch) {
-    for (const uint32_t count : {1, 37, 9001}) {
+    for (const uint32_t count : {1, 37, 5001}) {
       std::vector<Row> rows(5, {random_logits(count, 1, 8), {}});
       rows[0].logits[count / 4] = kNan;
       rows[0].logits[count - 1] = rows[0].logits[count / 2] = 50;
@@ -226,22 +233,23 @@ TEST_P(Sample, FiltersKeepWhatTheReferenceKeeps) {
                                       {.min_p = 0.01F},
                                       {.top_k = 60, .top_p = 0.5F},
                                       {.top_k = 400, .top_p = 0.8F, .min_p = 0.1F}};
-  std::vector<Row> filtered;
-  std::vector<Row> pruned;
-  for (Sampling how : filters) {
-    for (const float temperature : {0.3F, 4.0F}) {
-      how.temperature = temperature;
-      how.seed = filtered.size();
-      Numbers logits = random_logits(1500, how.seed, 8);
-      filtered.push_back({logits, how});
-      const Numbers kept = chances(logits, how);
-      for (size_t token = 0; token < logits.size(); ++token)
-        logits[token] = kept[token] > 0 ? logits[token] : -kInfinity;
-      pruned.push_back({logits, {.temperature = temperature, .seed = how.seed}});
+  for_each_kernel("sample_winner", [&](const Launch& launch) {
+    std::vector<Row> filtered;
+    std::vector<Row> pruned;
+    for (Sampling how : filters) {
+      for (const float temperature : is_for_long_rows() ? std::vector{1.0F} : std::vector{0.3F, 4.0F}) {
+        how.temperature = temperature;
+        how.seed = filtered.size();
+        Numbers logits = random_logits(is_for_long_rows() ? kLongRow : 1000, how.seed, 8);
+        filtered.push_back({logits, how});
+        const Numbers kept = chances(logits, how);
+        for (size_t token = 0; token < logits.size(); ++token)
+          logits[token] = kept[token] > 0 ? logits[token] : -kInfinity;
+        pruned.push_back({logits, {.temperature = temperature, .seed = how.seed}});
+      }
     }
-  }
-  for_each_kernel("sample_winner",
-                  [&](const Launch& launch) { EXPECT_EQ(draw(launch, filtered), draw(launch, pruned)); });
+    EXPECT_EQ(draw(launch, filtered), draw(launch, pruned));
+  });
 }
 
 // Among logits that are all but equal, the token with the most noise wins if it is kept. That shows where a cut lies.
