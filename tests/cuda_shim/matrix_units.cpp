@@ -102,7 +102,7 @@ void MatrixUnits::run(std::string_view text, Operands operands) {
   if (text.contains("mbarrier.")) return on_barrier(text, operands);
   if (text.contains(".commit_group")) return queue.groups.push_back({});
   if (text.contains(".wait_group")) return queue.finish_all_but(number_after(text, " "));
-  if (text.starts_with("cp.async.cg")) return copy_chunk(operands);
+  if (text.starts_with("cp.async.c")) return copy_chunk(number_after(text, "[%1], "), operands);
   if (text.starts_with("cp.async.bulk.tensor.3d")) return copy_box(operands);
   if (text.starts_with("ldmatrix")) return load_matrices(text, operands);
   if (text.starts_with("mma.sync.aligned.m16n8k16")) return multiply_in_warp(text, operands);
@@ -148,14 +148,14 @@ void MatrixUnits::on_barrier(std::string_view text, Operands operands) {
   barrier.settle();
 }
 
-void MatrixUnits::copy_chunk(Operands operands) {
-  std::byte* to = shared(operand(operands, 0), 16);
+void MatrixUnits::copy_chunk(uint32_t size, Operands operands) {
+  std::byte* to = shared(operand(operands, 0), size);
   const auto* from = operand<const std::byte*>(operands, 1);
   const uint32_t bytes = operand(operands, 2);
-  if (std::bit_cast<uintptr_t>(from) % 16 != 0 || bytes > 16) scheduler_.fault("a misaligned copy");
-  std::memset(to, 0xFF, 16);
+  if (std::bit_cast<uintptr_t>(from) % size != 0 || bytes > size) scheduler_.fault("a misaligned copy");
+  std::memset(to, 0xFF, size);
   copies_[scheduler_.current()].groups.back().emplace_back([=] {
-    std::memset(to, 0, 16);
+    std::memset(to, 0, size);
     std::copy_n(from, bytes, to);
   });
 }

@@ -62,7 +62,7 @@ class MatrixUnits {
   std::vector<std::array<uint32_t, 32>> gather(Operands operands, uint32_t count);
 
   void on_barrier(std::string_view text, Operands operands);
-  void copy_chunk(Operands operands);
+  void copy_chunk(uint32_t size, Operands operands);
   void copy_box(Operands operands);
   void load_matrices(std::string_view text, Operands operands);
   void multiply_in_warp(std::string_view text, Operands operands);

@@ -59,8 +59,8 @@ Program emit_cuda(Module module, const EmitOptions& options) {
   Interface interface = lay_out(*legal, Target::Cuda, options);
   interface.program.requirements.subgroup_size = subgroup_size;
   interface.program.requirements.matrix_units = matrices.units;
-  interface.program.tensor_maps = std::move(matrices.tensor_maps);
-  return cuda::Printer(legal, interface, matrices.functions).print();
+  interface.program.tensor_maps = matrices.tensor_maps;
+  return cuda::Printer(legal, interface, matrices).print();
 }
 
 }  // namespace spate::targets

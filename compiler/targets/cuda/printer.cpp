@@ -29,16 +29,16 @@ constexpr uint64_t kSharedAlignment = 16;
 
 }  // namespace
 
-Printer::Printer(const ir::ValidModule& module, const Interface& interface, const Intrinsics& intrinsics)
+Printer::Printer(const ir::ValidModule& module, const Interface& interface, const MatrixCode& matrices)
     : text::Printer(with_active_lanes(*module), kSyntax),
       interface_(interface),
-      intrinsics_(intrinsics),
+      matrices_(matrices),
       library_(prelude_, module_.workgroup_size) {}
 
 Program Printer::print() && {
   // The suffix keeps it apart from CUDA's own C functions, which no namespace hides.
   entry_point_ = names_.claim(text::to_identifier(module_.attributes.kernel_name).substr(0, 64) + "_kernel", "");
-  for (const auto& [name, definition] : intrinsics_) names_.claim(name, "");
+  for (const auto& [name, definition] : matrices_.functions) names_.claim(name, "");
   const std::vector<ir::GlobalUse> uses = ir::global_uses(module_, module_.entry);
   for (ir::GlobalId id{0}; id.index < uses.size(); ++id.index) {
     if (!uses[id.index].used()) continue;
@@ -156,10 +156,10 @@ std::string Printer::kernel_signature() {
   }
   const auto& size = module_.workgroup_size;
   // Told that one block a multiprocessor will do, ptxas spends registers on issuing a loop's loads together. Otherwise
-  // it saves them, and waits for memory several times a turn.
-  return fmt::format("extern \"C\" __global__ void __launch_bounds__({}, 1) {}({}{})",
-                     uint64_t{size[0]} * size[1] * size[2], entry_point_, parameters.empty() ? "" : "\n    ",
-                     fmt::join(parameters, ",\n    "));
+  // it saves them, and waits for memory several times a turn. Matrix units may want more blocks.
+  return fmt::format("extern \"C\" __global__ void __launch_bounds__({}, {}) {}({}{})",
+                     uint64_t{size[0]} * size[1] * size[2], matrices_.resident_groups, entry_point_,
+                     parameters.empty() ? "" : "\n    ", fmt::join(parameters, ",\n    "));
 }
 
 void Printer::begin_entry_point() {
@@ -256,7 +256,7 @@ Expression Printer::load(const ir::Value& value) {
 }
 
 Expression Printer::intrinsic(const ir::Value& value) {
-  prelude_.define(value.name, [&] { return intrinsics_.at(value.name); });
+  prelude_.define(value.name, [&] { return matrices_.functions.at(value.name); });
   text::Expressions operands = expressions(value.operands);
   for (size_t i = 0; i < operands.size(); ++i) {
     if (module_.type_of(value.operands[i]).kind == TypeKind::Pointer) operands[i] = text::unary("&", operands[i]);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
@@ -13,12 +12,11 @@ namespace spate::targets::cuda {
 /// The most that a kernel may declare. One that needs more takes all of it at launch.
 inline constexpr uint32_t kStaticSharedBytes = 48 * 1024;
 
+struct MatrixCode;
+
 class Printer final : public text::Printer {
  public:
-  /// The C++ function behind each Intrinsic, by its name.
-  using Intrinsics = std::map<std::string, std::string>;
-
-  Printer(const ir::ValidModule& module, const Interface& interface, const Intrinsics& intrinsics);
+  Printer(const ir::ValidModule& module, const Interface& interface, const MatrixCode& matrices);
 
   /// With its code and entry point filled in.
   Program print() &&;
@@ -53,7 +51,7 @@ class Printer final : public text::Printer {
   void begin_entry_point() override;
 
   const Interface& interface_;
-  const Intrinsics& intrinsics_;
+  const MatrixCode& matrices_;
   Library library_;
   std::string entry_point_;
   std::vector<ir::GlobalId> workgroup_memory_;

@@ -65,6 +65,11 @@ Expr Instructions::address_of(const std::string& name, ValueId pointer) {
   return call(name, "const void* place", "return unsigned(__cvta_generic_to_shared(place));", {pointer}, Scalar::U32);
 }
 
+Expr Instructions::low_address(ValueId pointer) {
+  return call("low_address", "const void* place", "return unsigned(reinterpret_cast<unsigned long long>(place));",
+              {pointer}, Scalar::U32);
+}
+
 Expr Instructions::load_bytes(ValueId pointer, const Expr& offset, uint32_t bytes) {
   return call(
       fmt::format("load_{}_bytes", bytes), "const void* place, unsigned offset",
@@ -92,9 +97,12 @@ Expr Instructions::round_pair(Scalar scalar, const Expr& low, const Expr& high) 
               {low, high}, Scalar::U32);
 }
 
-void Instructions::copy_async(const Expr& address, ValueId source, const Expr& bytes) {
-  call("copy_async", "unsigned address, const void* source, unsigned bytes",
-       R"(asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" :: "r"(address), "l"(source), "r"(bytes));)",
+void Instructions::copy_async(const Expr& address, uint32_t size, ValueId source, const Expr& bytes) {
+  // Only whole chunks may pass L1 by.
+  call(fmt::format("copy_{}_async", size), "unsigned address, const void* source, unsigned bytes",
+       fmt::format(R"(asm volatile("cp.async.{}.shared.global [%0], [%1], {}, %2;"
+      :: "r"(address), "l"(source), "r"(bytes));)",
+                   size == 16 ? "cg" : "ca", size),
        {address, source, bytes});
 }
 

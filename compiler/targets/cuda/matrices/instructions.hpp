@@ -19,6 +19,7 @@ struct MatrixCode {
   MatrixUnits units = MatrixUnits::None;
   std::map<std::string, std::string> functions;  ///< The C++ behind each Intrinsic, by its name.
   std::vector<TensorMap> tensor_maps;
+  uint32_t resident_groups = 1;  ///< How many workgroups a multiprocessor should have registers for.
 };
 
 /// Workgroup memory that an Intrinsic takes the address of starts on this, the period of the widest swizzle.
@@ -48,6 +49,8 @@ class Instructions {
   /// Of the tiles' memory, and of any other place in workgroup memory.
   Expr shared_address(ir::ValueId pointer) { return address_of(std::string(kSharedAddress), pointer); }
   Expr matrix_address(ir::ValueId pointer) { return address_of("matrix_address", pointer); }
+  /// The low word of the address of a place in a buffer.
+  Expr low_address(ir::ValueId pointer);
   /// 2 or 4 bytes, at an offset from a place of any type, as the low end of a word.
   Expr load_bytes(ir::ValueId pointer, const Expr& offset, uint32_t bytes);
   void store_bytes(ir::ValueId pointer, const Expr& offset, uint32_t bytes, const Expr& word);
@@ -56,8 +59,8 @@ class Instructions {
   /// Two f32s, rounded to f16 or bf16, in one word.
   Expr round_pair(Scalar scalar, const Expr& low, const Expr& high);
 
-  /// Starts to copy up to 16 bytes, and fills the rest with zeros.
-  void copy_async(const Expr& address, ir::ValueId source, const Expr& bytes);
+  /// Starts to copy some bytes to an aligned `size` of 4 or 16, and fills the rest with zeros.
+  void copy_async(const Expr& address, uint32_t size, ir::ValueId source, const Expr& bytes);
   void commit_copies();
   void await_copies(uint32_t groups_left);
 

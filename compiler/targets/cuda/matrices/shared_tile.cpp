@@ -11,7 +11,46 @@ using passes::tiles::View;
 constexpr uint32_t kChunkElements = 8;
 constexpr uint32_t kWidestPanel = 64;
 /// How many words of an unaligned view an invocation asks for before it waits for the first.
-constexpr uint32_t kWordsInFlight = 16;
+constexpr uint32_t kWordsInFlight = 32;
+
+/// Deals out a tile's runs so that each invocation goes down a column, and its addresses advance by a constant.
+struct Sweep {
+  Sweep(Code& at, const SharedTile& tile, uint32_t run_length)
+      : code(at),
+        rows(tile.rows),
+        run(run_length),
+        across(std::gcd(tile.columns / run, code.invocations())),
+        strips(tile.columns / run / across),
+        down(code.invocations() / across),
+        rounds((rows + down - 1) / down),
+        first_row(code.now(code.invocation() / across)) {}
+
+  void for_each_column(bool unroll, const Code::Body& visit) const {
+    const auto body = [&](const Expr& strip) { visit(code.now((strip * across + code.invocation() % across) * run)); };
+    unroll ? code.unrolled("strip", strips, body) : code.repeat("strip", strips, body);
+  }
+
+  /// `top` is the place of the invocation's first run in this column.
+  void at_row(const View& view, const View::Place& top, const Expr& round,
+              const std::function<void(const Expr& row, const Expr& index, const Expr& has_row)>& visit) const {
+    using enum ir::TileOperand;
+    const Expr below = code.now(round * down);
+    const Expr row = code.now(first_row + below);
+    code.when(rows % down == 0 ? code.builder.boolean(true) : row < rows, [&] {
+      visit(row, code.now(top.index + below * view[RowStride]),
+            code.now(view[Layer] < view[Layers] && view[Row] + row < view[Rows]));
+    });
+  }
+
+  Code& code;
+  uint32_t rows;
+  uint32_t run;
+  uint32_t across;  ///< Invocations side by side.
+  uint32_t strips;
+  uint32_t down;  ///< Rows in a round.
+  uint32_t rounds;
+  Expr first_row;
+};
 
 }  // namespace
 
@@ -44,46 +83,52 @@ std::array<Expr, 2> SharedTile::descriptor(Code& code, const Expr& memory_addres
 }
 
 void Mover::fetch(const View& from, const SharedTile& to) const {
-  code.either(from.aligns(kChunkElements), [&] { fetch_chunks(from, to); }, [&] { fetch_elements(from, to); });
+  using enum ir::TileOperand;
+  const Expr start = instructions.low_address(code.at(from.buffer(), 0)) / 2;
+  const Expr steps = code.let("steps", start | (from[Layer] * from[LayerStride]) | from[RowStride] | from[Column]);
+  code.either(
+      steps % kChunkElements == 0, [&] { copy_runs(from, to, kChunkElements); },
+      [&] { code.either(steps % 2 == 0, [&] { copy_runs(from, to, 2); }, [&] { load_pairs(from, to); }); });
 }
 
-void Mover::fetch_chunks(const View& from, const SharedTile& to) const {
-  const uint32_t across = to.columns / kChunkElements;
-  code.dealt(to.rows * across, true, [&](const Expr& chunk) {
-    const Expr row = code.now(chunk / across);
-    const Expr column = code.now(chunk % across * kChunkElements);
-    const View::Place place = from.place(row, column);
-    const Expr inside = code.now(from.has(place));
-    const Expr bytes = select(inside, min(from[ir::TileOperand::Columns] - place.column, kChunkElements) * 2, 0);
-    instructions.copy_async(memory_address + to.offset_of(row, column),
-                            code.at(from.buffer(), select(inside, place.index, 0)), bytes);
+void Mover::copy_runs(const View& from, const SharedTile& to, uint32_t run) const {
+  const Sweep sweep(code, to, run);
+  sweep.for_each_column(run == kChunkElements, [&](const Expr& column) {
+    const View::Place top = from.place(sweep.first_row, column);
+    const Expr columns = from[ir::TileOperand::Columns];
+    const Expr bytes = code.let("bytes", select(top.column < columns, min(columns - top.column, run) * 2, 0));
+    const auto copy = [&](const Expr& round) {
+      sweep.at_row(from, top, round, [&](const Expr& row, const Expr& index, const Expr& has_row) {
+        const Expr wanted = code.now(select(has_row, bytes, 0));
+        instructions.copy_async(memory_address + to.offset_of(row, column), 2 * run,
+                                code.at(from.buffer(), select(wanted != 0, index, 0)), wanted);
+      });
+    };
+    run == kChunkElements ? code.unrolled("round", sweep.rounds, copy) : code.repeat("round", sweep.rounds, copy);
   });
 }
 
-void Mover::fetch_elements(const View& from, const SharedTile& to) const {
-  const uint32_t across = to.columns / 2;
-  const uint32_t total = to.rows * across;
-  const uint32_t rounds = (total + code.invocations() - 1) / code.invocations();
-  const uint32_t batch = std::min(rounds, kWordsInFlight);
-  code.repeat("batch", (rounds + batch - 1) / batch, [&](const Expr& turn) {
-    const auto for_each_pair = [&](const std::function<void(const Expr&, const Expr&, const Expr&)>& visit) {
+void Mover::load_pairs(const View& from, const SharedTile& to) const {
+  const Sweep sweep(code, to, 2);
+  const uint32_t batch = std::gcd(sweep.rounds, kWordsInFlight);
+  sweep.for_each_column(false, [&](const Expr& column) {
+    const View::Place top = from.place(sweep.first_row, column);
+    code.repeat("batch", sweep.rounds / batch, [&](const Expr& turn) {
+      const ir::ValueId halves = code.array("halves", from.scalar(), 2 * batch);
       code.unrolled("i", batch, [&](const Expr& i) {
-        const Expr pair = code.now((turn * batch + i) * code.invocations() + code.invocation());
-        const Expr exists = total % (batch * code.invocations()) == 0 ? code.builder.boolean(true) : pair < total;
-        code.when(exists, [&] { visit(i, code.now(pair / across), code.now(pair % across * 2)); });
+        sweep.at_row(from, top, turn * batch + i, [&](const Expr&, const Expr& index, const Expr& has_row) {
+          for (const uint32_t side : {0U, 1U}) {
+            code.when(has_row && top.column + side < from[ir::TileOperand::Columns],
+                      [&] { code.set(halves, i * 2 + side, code.get(from.buffer(), index + side)); });
+          }
+        });
       });
-    };
-    const ir::ValueId halves = code.array("halves", from.scalar(), 2 * batch);
-    for_each_pair([&](const Expr& i, const Expr& row, const Expr& column) {
-      const View::Place place = from.place(row, column);
-      for (const uint32_t side : {0U, 1U}) {
-        code.when(from.has(place, side),
-                  [&] { code.set(halves, i * 2 + side, code.get(from.buffer(), place.index + side)); });
-      }
-    });
-    for_each_pair([&](const Expr& i, const Expr& row, const Expr& column) {
-      const Expr low = code.get(halves, i * 2);
-      code.set(memory, to.offset_of(row, column) / 4, pack_halves(code, low, code.get(halves, i * 2 + 1)));
+      code.unrolled("i", batch, [&](const Expr& i) {
+        sweep.at_row(from, top, turn * batch + i, [&](const Expr& row, const Expr&, const Expr&) {
+          const Expr low = code.get(halves, i * 2);
+          code.set(memory, to.offset_of(row, column) / 4, pack_halves(code, low, code.get(halves, i * 2 + 1)));
+        });
+      });
     });
   });
 }

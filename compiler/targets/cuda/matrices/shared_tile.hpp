@@ -36,13 +36,13 @@ struct Mover {
   ir::ValueId memory;
   Expr memory_address;
 
-  /// With cp.async where the view's rows are aligned. The caller commits and awaits the copies.
+  /// With cp.async where the view's rows start on 4 bytes. The caller commits and awaits the copies.
   void fetch(const passes::tiles::View& from, const SharedTile& to) const;
   void write_out(const SharedTile& from, const passes::tiles::View& to) const;
 
  private:
-  void fetch_chunks(const passes::tiles::View& from, const SharedTile& to) const;
-  void fetch_elements(const passes::tiles::View& from, const SharedTile& to) const;
+  void copy_runs(const passes::tiles::View& from, const SharedTile& to, uint32_t run) const;
+  void load_pairs(const passes::tiles::View& from, const SharedTile& to) const;
 };
 
 }  // namespace spate::targets::cuda

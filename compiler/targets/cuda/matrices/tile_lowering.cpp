@@ -19,6 +19,13 @@ using ir::Op;
 using ir::ValueId;
 
 constexpr uint32_t kDefaultStages = 3;
+constexpr uint32_t kRegistersOfMultiprocessor = 65536;
+/// What an invocation needs beside its sums: addresses, fragments and the like.
+constexpr uint32_t kSpareRegisters = 64;
+/// The driver keeps this much shared memory for each workgroup.
+constexpr uint32_t kDriverBytes = 1024;
+/// With more, the units are no busier.
+constexpr uint32_t kMostResidentGroups = 4;
 
 passes::TileOptions in_warps(const EmitOptions& options) {
   passes::TileOptions tiles = tile_options(options);
@@ -41,6 +48,7 @@ TileLowering::TileLowering(ir::Module& module, const EmitOptions& options, uint3
 bool TileLowering::run_on_units() {
   arrange_warps();
   if (warps_down_.empty()) return false;
+  output_.resident_groups = kRegistersOfMultiprocessor / code_.invocations() / (registers_for_sums() + kSpareRegisters);
   const ir::BlockId body = module_[module_.entry].body;
   ir::walk(module_, body, [&](ValueId id) {
     if (module_[id].op == Op::Loop && stages_ > 1) plan_ring(id);
@@ -54,6 +62,18 @@ bool TileLowering::run_on_units() {
   run();
   module_[body].values.insert_range(module_[body].values.begin(), std::exchange(module_[opening].values, {}));
   return true;
+}
+
+/// Counts each variable that products add to, and each other product.
+uint32_t TileLowering::registers_for_sums() const {
+  std::set<ValueId> counted;
+  uint32_t registers = 0;
+  ir::walk(module_, module_[module_.entry].body, [&](ValueId id) {
+    if (module_[id].op != Op::TileMulAdd) return;
+    const ValueId variable = uses_.destination(id);
+    if (counted.insert(variable ? variable : id).second) registers += layout_of(module_.type_of(id)).slots();
+  });
+  return registers;
 }
 
 void TileLowering::arrange_warps() {
@@ -248,7 +268,10 @@ void lower_tiles(ir::Module& module, const EmitOptions& options, MatrixCode& out
     ir::Module lowered = module;
     MatrixCode code = output;
     if (!TileLowering(lowered, options, stages, code).run_on_units()) break;
-    if (derive_requirements(lowered).workgroup_bytes > options.workgroup_bytes) continue;
+    const uint32_t bytes = derive_requirements(lowered).workgroup_bytes;
+    if (bytes > options.workgroup_bytes) continue;
+    const uint32_t room = (options.workgroup_bytes + kDriverBytes) / (bytes + kDriverBytes);
+    code.resident_groups = std::clamp(std::min(code.resident_groups, room), 1U, kMostResidentGroups);
     module = std::move(lowered);
     output = std::move(code);
     return;

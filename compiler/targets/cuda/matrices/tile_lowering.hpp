@@ -59,6 +59,7 @@ class TileLowering final : public passes::tiles::Lowering {
 
   // tile_lowering.cpp
   void arrange_warps();
+  uint32_t registers_for_sums() const;
   Layout layout_of(const ir::Type& tile) const override;
   void lower(ir::ValueId id) override;
   bool is_fetched(ir::ValueId id) const;

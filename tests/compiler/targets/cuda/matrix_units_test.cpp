@@ -150,7 +150,8 @@ TEST_F(MatrixUnitsOnTheHost, EveryFormMultiplies) {
     EXPECT_THAT(programs[i].code, HasSubstr(i % 2 == 0 ? form.uses : "mma.sync"));
     expect_right_in(shim, i, form, 8);
     // Only the copy engine needs aligned strides.
-    if (i % 2 == 1 && form.kernel != "fragments") expect_right_in(shim, i, form, 1);
+    if (i % 2 == 0 || form.kernel == "fragments") continue;
+    for (const uint32_t step : {1U, 2U}) expect_right_in(shim, i, form, step);
   }
 }
 
@@ -180,6 +181,15 @@ TEST(MatrixUnitsText, TakesOnlyTheStagesThatFit) {
   constexpr uint32_t kStageBytes = 2 * (128 + 256) * 64;
   EXPECT_EQ(large.emit(Wgmma).requirements.workgroup_bytes / kStageBytes, 4U);
   EXPECT_EQ(large.emit(Mma).requirements.workgroup_bytes / kStageBytes, 2U);
+}
+
+TEST(MatrixUnitsText, LeavesRegistersForTheWorkgroupsThatFit) {
+  const auto code = [](uint32_t n, uint32_t stages) {
+    return Form{"counted", {128, n, 64}, 256, "", false, true, F16, stages}.emit(Wgmma).code;
+  };
+  EXPECT_THAT(code(128, 3), HasSubstr("__launch_bounds__(256, 2)"));
+  EXPECT_THAT(code(128, 4), HasSubstr("__launch_bounds__(256, 1)"));
+  EXPECT_THAT(code(256, 2), HasSubstr("__launch_bounds__(256, 1)"));
 }
 
 TEST(MatrixUnitsText, IsPlainForWhatTheUnitsCantTake) {
@@ -214,7 +224,7 @@ TEST_P(MatrixUnitsOnAGpu, EveryFormMultiplies) {
     for (const MatrixUnits level : matrix_levels(device())) {
       if (level == None) continue;
       const MatrixUnitsInUse use(device(), level);
-      for (const uint32_t step : {8U, form.kernel == "fragments" ? 16U : 1U}) {
+      for (const uint32_t step : {8U, 2U, 1U}) {
         const Problem problem(form, step);
         const auto factor = [](const Stored& matrix) { return Buffer(upload(matrix.bits)); };
         const auto y = output<uint16_t>(problem.y.bits.size());
