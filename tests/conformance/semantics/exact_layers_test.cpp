@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "spate/compiler/base/file.hpp"
 #include "spate/tests/harness/backend_test.hpp"
+#include "spate/tests/harness/kokoro.hpp"
 #include "spate/tests/support/numbers.hpp"
 #include "spate/tests/support/paths.hpp"
 
@@ -99,22 +99,6 @@ struct Lstm {
   }
 };
 
-/// The convolution of kokoro.cu in place of ours, which takes the same arguments and workgroup.
-Kernel kokoro_convolution(std::string text) {
-  // NVRTC has neither the host's headers nor its launchers.
-  const size_t first = text.find("static __global__");
-  text = "extern \"C\"" + text.substr(first + 6, text.find("extern \"C\"") - first - 6);
-  CompiledKernel compiled = layer("conv1d").compiled();
-  compiled.ir.clear();  // So that no launch can emit ours again.
-  for (Program& program : compiled.programs) {
-    if (program.target != Target::Cuda) continue;
-    EXPECT_EQ(program.fields.size(), compiled.info.parameters.size()) << "the launch has hidden arguments";
-    program.code = text;
-    program.entry_point = "mkko_conv1d_kernel";
-  }
-  return Kernel(compiled);
-}
-
 class ExactLayers : public BackendTest {
  protected:
   static std::vector<float> convolve(const Kernel& kernel, const Convolution& c, Groups groups) {
@@ -147,12 +131,11 @@ TEST_P(ExactLayers, ConvolutionGivesTheBitsOfPlainCpp) {
 
 TEST_P(ExactLayers, ConvolutionGivesTheBitsOfKokorosCuda) {
   if (backend() != Backend::Cuda) GTEST_SKIP() << "kokoro.cu runs only on CUDA";
-  const auto path = shared_path("reference-kernels/kokoro.cu");
-  if (!path) GTEST_SKIP() << "reference-kernels/kokoro.cu is absent";
-  const Kernel oracle = kokoro_convolution(read_file(*path));
+  const std::optional<Kernel> oracle = kokoro_convolution();
+  if (!oracle) GTEST_SKIP() << "reference-kernels/kokoro.cu is absent";
   for (const Convolution& c : convolutions()) {
     const uint32_t tiles = ((c.outputs + 31) / 32) * ((c.out_time + 63) / 64);
-    expect_same_bits(convolve(c), convolve(oracle, c, {tiles, 1, 1}));
+    expect_same_bits(convolve(c), convolve(*oracle, c, {tiles, 1, 1}));
   }
 }
 
