@@ -128,12 +128,13 @@ class Attention : public test::LibraryTest {
 };
 
 TEST_P(Attention, EveryKernel) {
-  for_each_kernel("attention", [](const Launch& launch) {
+  for_each_large_kernel("attention", [](const Launch& launch) {
     const uint32_t queries = tuned("tile_m", 0) - 3;
-    const uint32_t keys = tuned("tile_n", 64) + 9;
+    const uint32_t keys = (tuned("tile_n", 64) * (on_gpu() ? 4 : 1)) + 9;
     const uint32_t width = tuned("tile_width", 0);
-    check(launch, {.queries = queries, .keys = keys, .width = width - 8});
-    check(launch, {.queries = queries, .keys = keys, .width = width - 3, .first_position = 5});
+    check(launch,
+          {.queries = queries, .keys = keys, .width = width - 8, .first_position = keys - std::min(keys, queries) + 2});
+    if (on_gpu()) check(launch, {.queries = queries, .keys = keys, .width = width - 3});
   });
 }
 

@@ -131,7 +131,7 @@ class Linear : public test::LibraryTest {
 
   /// Runs each kernel of that name on cases that its guard admits: ragged tiles from aligned rows, and odd sizes.
   static void check_kernels(std::string_view name, const std::function<void(const Launch&, const Case&)>& check) {
-    for_each_kernel(name, [&](const Launch& launch) {
+    for_each_large_kernel(name, [&](const Launch& launch) {
       for (const Case& c : cases()) check(launch, c);
     });
   }
@@ -144,10 +144,13 @@ class Linear : public test::LibraryTest {
       return {{.shape = {rows, 9, 1040 + odd, 2}, .activation = Gelu, .bias = true, .residual = true},
               {.shape = {std::max(rows - 1, 1U), 4, 776 + odd}, .skew = 1}};
     }
+    // A GPU has time for several tiles, and for more steps than there are stages.
     const uint32_t m = tuned("tile_m", 32) - 3;
-    const uint32_t n = tuned("tile_n", 64);
-    return {{.shape = {m, n + 4, 72}, .activation = LeakyRelu, .bias = true, .residual = true, .multiple = 8},
-            {.shape = {m, n - 3, 19}}};
+    const uint32_t n = tuned("tile_n", 64) / (tested().kernel_name == "swiglu" ? 2 : 1);
+    const ProductShape shape = on_gpu() ? ProductShape{m, n + 4, 456} : ProductShape{m, n - 4, tuned("tile_k", 64) + 8};
+    std::vector<Case> all{{.shape = shape, .activation = LeakyRelu, .bias = true, .residual = true, .multiple = 8}};
+    if (on_gpu() || m < 64) all.push_back({.shape = {m, n - 3, 19}});
+    return all;
   }
 };
 

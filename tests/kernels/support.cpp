@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <map>
 #include <numbers>
 
 #include <fmt/ranges.h>
@@ -154,6 +155,22 @@ void LibraryTest::for_each_kernel(const std::function<bool(const KernelInfo&)>& 
     EXPECT_TRUE(reached) << "no case launched it";
   }
   EXPECT_TRUE(any) << "no such kernel fits the device";
+}
+
+void LibraryTest::for_each_large_kernel(std::string_view kernel_name, const std::function<void(const Launch&)>& check) {
+  std::map<std::string, std::vector<std::string>> dtypes_of_variant;
+  for (const Kernel& kernel : registry().kernels()) {
+    const Attributes& about = kernel.info().attributes;
+    if (about.kernel_name == kernel_name && about.tuning_rank == 0)
+      dtypes_of_variant[about.variant].push_back(about.dtype);
+  }
+  const auto wanted = [&](const KernelInfo& kernel) {
+    const Attributes& about = kernel.attributes;
+    if (about.kernel_name != kernel_name) return false;
+    const std::vector<std::string>& dtypes = dtypes_of_variant.at(about.variant);
+    return on_gpu() || about.tuned.empty() || about.dtype == dtypes[about.tuning_rank % dtypes.size()];
+  };
+  for_each_kernel(wanted, check);
 }
 
 const Attributes& LibraryTest::tested() { return *kernel_under_test; }

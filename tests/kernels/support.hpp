@@ -78,6 +78,7 @@ testing::AssertionResult matches(const Tensor& actual, std::span<const Estimate>
 ///   }
 class LibraryTest : public BackendTest {
  protected:
+  static bool on_gpu() { return device().info().kind == DeviceKind::Gpu; }
   /// The whole library, which chooses as it does for users.
   static const Registry& registry();
 
@@ -89,6 +90,9 @@ class LibraryTest : public BackendTest {
   /// The same for the kernels that `wanted` accepts.
   static void for_each_kernel(const std::function<bool(const KernelInfo&)>& wanted,
                               const std::function<void(const Launch&)>& check);
+  /// For kernels that are slow to emulate. A GPU gets them all. On a CPU a variant's tunings take its dtypes in turn,
+  /// so each tuning and each dtype runs, but not each pair.
+  static void for_each_large_kernel(std::string_view kernel_name, const std::function<void(const Launch&)>& check);
   /// Within `for_each_kernel`: the kernel whose turn it is, and the value of one of its tunables.
   static const Attributes& tested();
   static uint32_t tuned(std::string_view name, uint32_t otherwise);
