@@ -129,17 +129,21 @@ class Attention : public test::LibraryTest {
 
 TEST_P(Attention, EveryKernel) {
   for_each_large_kernel("attention", [](const Launch& launch) {
-    const uint32_t queries = tuned("tile_m", 0) - 3;
+    const uint32_t queries = tuned("tile_m", 16) - 3;
     const uint32_t keys = (tuned("tile_n", 64) * (on_gpu() ? 4 : 1)) + 9;
-    const uint32_t width = tuned("tile_width", 0);
+    const uint32_t width = tuned("tile_width", 32);
     check(launch,
           {.queries = queries, .keys = keys, .width = width - 8, .first_position = keys - std::min(keys, queries) + 2});
-    if (on_gpu()) check(launch, {.queries = queries, .keys = keys, .width = width - 3});
+    if (!on_gpu()) return;
+    check(launch, {.queries = queries, .keys = keys, .width = width - 3});
+    Launch split = launch;
+    split.variant = "split_keys";
+    check(split, {.queries = queries, .keys = keys, .width = width, .first_position = keys / 2});
   });
 }
 
 TEST_P(Attention, GroupedHeadsInEitherLayoutAndManyTiles) {
-  in_every_dtype("", [](const Launch& launch) {
+  in_dtypes("", [](const Launch& launch) {
     check(launch, {.heads = 10, .kv_heads = 2, .queries = 3, .keys = 7, .width = 16, .by_token = true});
     check(launch, {.heads = 2, .queries = 133, .keys = 150, .width = 8, .first_position = 2});
     check(launch, {});
@@ -147,17 +151,17 @@ TEST_P(Attention, GroupedHeadsInEitherLayoutAndManyTiles) {
 }
 
 TEST_P(Attention, WideHeadsGoInPieces) {
-  in_every_dtype("", [](const Launch& launch) { check(launch, {.queries = 5, .keys = 21, .width = 261}); });
+  in_dtypes("", [](const Launch& launch) { check(launch, {.queries = 5, .keys = 21, .width = 261}); });
 }
 
 TEST_P(Attention, HugeScoresDontOverflow) {
-  in_every_dtype("", [](const Launch& launch) {
+  in_dtypes("", [](const Launch& launch) {
     check(launch, {.queries = 4, .keys = 140, .width = 8, .first_position = 130, .spread = 500});
   });
 }
 
 TEST_P(Attention, SplitKeysFollowADynamicPosition) {
-  in_every_dtype("split_keys", [](const Launch& launch) {
+  in_dtypes("split_keys", [](const Launch& launch) {
     check(launch, {.heads = 2, .queries = 9, .keys = 140, .width = 12, .first_position = 124});
 
     Case c{.heads = 6, .kv_heads = 2, .keys = 300, .width = 40, .first_position = 270, .by_token = true};
@@ -174,7 +178,7 @@ TEST_P(Attention, SplitKeysFollowADynamicPosition) {
 }
 
 TEST_P(Attention, CausalQueriesAreTheLastTokensByDefault) {
-  in_every_dtype("", [](const Launch& launch) {
+  in_dtypes("", [](const Launch& launch) {
     const Case c{.queries = 3, .keys = 11, .width = 8, .first_position = 8};
     const Problem p = record(launch, c, std::nullopt);
     launch.recorder.finish().run();

@@ -22,6 +22,7 @@ struct Case {
   bool residual = false;  ///< In y itself.
   uint32_t multiple = 1;  ///< Rows are padded to it, with NaNs.
   uint32_t skew = 0;
+  std::string implementation;
 };
 
 /// A stack of random matrices with NaNs in its gaps.
@@ -132,7 +133,11 @@ class Linear : public test::LibraryTest {
   /// Runs each kernel of that name on cases that its guard admits: ragged tiles from aligned rows, and odd sizes.
   static void check_kernels(std::string_view name, const std::function<void(const Launch&, const Case&)>& check) {
     for_each_large_kernel(name, [&](const Launch& launch) {
-      for (const Case& c : cases()) check(launch, c);
+      for (const Case& c : cases()) {
+        Launch named = launch;
+        named.variant = c.implementation;
+        check(named, c);
+      }
     });
   }
 
@@ -142,14 +147,21 @@ class Linear : public test::LibraryTest {
       const auto rows = tuned("rows", 1);
       const uint32_t odd = tuned("wide", 1) == 0 ? 1 : 0;
       return {{.shape = {rows, 9, 1040 + odd, 2}, .activation = Gelu, .bias = true, .residual = true},
-              {.shape = {std::max(rows - 1, 1U), 4, 776 + odd}, .skew = 1}};
+              {.shape = {std::max(rows - 1, 1U), 4, 776 + odd}, .implementation = "split_k"}};
     }
     // A GPU has time for several tiles, and for more steps than there are stages.
     const uint32_t m = tuned("tile_m", 32) - 3;
     const uint32_t n = tuned("tile_n", 64) / (tested().kernel_name == "swiglu" ? 2 : 1);
     const ProductShape shape = on_gpu() ? ProductShape{m, n + 4, 456} : ProductShape{m, n - 4, tuned("tile_k", 64) + 8};
     std::vector<Case> all{{.shape = shape, .activation = LeakyRelu, .bias = true, .residual = true, .multiple = 8}};
-    if (on_gpu() || m < 64) all.push_back({.shape = {m, n - 3, 19}});
+    if (on_gpu() || tuned("tile_n", 64) == 64) {
+      all.push_back({.shape = {m, n - 3, 19}});
+      all.push_back({.shape = {m, n - 3, 65}, .activation = Tanh, .bias = true, .implementation = "split_k"});
+    }
+    if (on_gpu()) {
+      for (const Activation activation : {Relu, Gelu, GeluTanh, Sigmoid})
+        all.push_back({.shape = {m, n, 32, 2}, .activation = activation});
+    }
     return all;
   }
 };
@@ -165,7 +177,7 @@ TEST_P(Linear, EveryTransposedMatmul) {
 TEST_P(Linear, EverySwiglu) { check_kernels("swiglu", check_swiglu); }
 
 TEST_P(Linear, SplitsOfKAreMerged) {
-  in_every_dtype("split_k", [](const Launch& launch) {
+  in_dtypes("split_k", [](const Launch& launch) {
     const Case c{
         .shape = {7, 13, 136, 2}, .activation = Activation::Tanh, .bias = true, .residual = true, .multiple = 8};
     check_matmul(launch, c, false);
@@ -175,7 +187,7 @@ TEST_P(Linear, SplitsOfKAreMerged) {
 }
 
 TEST_P(Linear, UnalignedOperandsCanBeCopied) {
-  in_every_dtype("aligned", [](const Launch& launch) {
+  in_dtypes("aligned", [](const Launch& launch) {
     const Case c{.shape = {9, 11, 21, 2}, .bias = true};
     check_matmul(launch, c, false);
     check_swiglu(launch, c);
@@ -183,7 +195,7 @@ TEST_P(Linear, UnalignedOperandsCanBeCopied) {
 }
 
 TEST_P(Linear, ManyTilesAndBatchesFromAnyAddress) {
-  in_every_dtype("", [](const Launch& launch) {
+  in_dtypes("", [](const Launch& launch) {
     check_matmul(launch, {.shape = {290, 70, 16, 2}, .multiple = 8, .skew = 1}, true);
     check_matmul(launch, {.shape = {1, 1, 1}}, false);
   });
@@ -191,14 +203,14 @@ TEST_P(Linear, ManyTilesAndBatchesFromAnyAddress) {
 
 TEST_P(Linear, EveryActivation) {
   using enum Activation;
-  in_every_dtype("", [](const Launch& launch) {
+  in_dtypes("", [](const Launch& launch) {
     for (const Activation activation : {Relu, LeakyRelu, Gelu, GeluTanh, Silu, Sigmoid, Tanh})
       check_matmul(launch, {.shape = {5, 6, 16}, .activation = activation, .bias = true}, true);
   });
 }
 
 TEST_P(Linear, MatvecAndSumsAgreeWithTheProduct) {
-  in_every_dtype("", [](const Launch& launch) {
+  in_dtypes("", [](const Launch& launch) {
     const Case c{.shape = {1, 37, 48}, .bias = true};
     const Stack x = stack(launch, c, 1, 48, 1);
     const Stack weights = stack(launch, c, 37, 48, 2);

@@ -20,6 +20,11 @@ constexpr std::byte kNanByte{0xFF};
 
 const Attributes* kernel_under_test = nullptr;
 
+std::string_view share_of(Backend backend) {
+  if (backend == Backend::Cpu) return "f32";
+  return backend == Backend::Vulkan ? "f16" : "bf16";
+}
+
 double sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
 
 double apply(kernels::Activation activation, double x, double slope) {
@@ -158,17 +163,25 @@ void LibraryTest::for_each_kernel(const std::function<bool(const KernelInfo&)>& 
 }
 
 void LibraryTest::for_each_large_kernel(std::string_view kernel_name, const std::function<void(const Launch&)>& check) {
-  std::map<std::string, std::vector<std::string>> dtypes_of_variant;
+  struct Variant {
+    std::vector<std::string> dtypes;
+    uint32_t last_rank = 0;
+  };
+  std::map<std::string, Variant> variants;
   for (const Kernel& kernel : registry().kernels()) {
     const Attributes& about = kernel.info().attributes;
-    if (about.kernel_name == kernel_name && about.tuning_rank == 0)
-      dtypes_of_variant[about.variant].push_back(about.dtype);
+    if (about.kernel_name != kernel_name) continue;
+    Variant& variant = variants[about.variant];
+    if (about.tuning_rank == 0) variant.dtypes.push_back(about.dtype);
+    variant.last_rank = std::max(variant.last_rank, about.tuning_rank);
   }
   const auto wanted = [&](const KernelInfo& kernel) {
     const Attributes& about = kernel.attributes;
     if (about.kernel_name != kernel_name) return false;
-    const std::vector<std::string>& dtypes = dtypes_of_variant.at(about.variant);
-    return on_gpu() || about.tuned.empty() || about.dtype == dtypes[about.tuning_rank % dtypes.size()];
+    if (on_gpu()) return true;
+    const auto& [dtypes, last_rank] = variants.at(about.variant);
+    if (backend() == Backend::Cpu) return last_rank == 0 || about.dtype == dtypes[about.tuning_rank % dtypes.size()];
+    return !about.matrix_units && about.tuning_rank == last_rank && about.dtype == share_of(backend());
   };
   for_each_kernel(wanted, check);
 }
@@ -180,8 +193,9 @@ uint32_t LibraryTest::tuned(std::string_view name, uint32_t otherwise) {
   return found == tested().tuned.end() ? otherwise : static_cast<uint32_t>(found->value);
 }
 
-void LibraryTest::in_every_dtype(const std::string& variant, const std::function<void(const Launch&)>& check) {
+void LibraryTest::in_dtypes(const std::string& variant, const std::function<void(const Launch&)>& check) {
   for (const char* dtype : {"f32", "f16", "bf16"}) {
+    if (!on_gpu() && dtype != share_of(backend())) continue;
     SCOPED_TRACE(dtype);
     Recorder recorder(device());
     check({.recorder = recorder, .registry = registry(), .dtype = dtype, .variant = variant});

@@ -90,14 +90,15 @@ class LibraryTest : public BackendTest {
   /// The same for the kernels that `wanted` accepts.
   static void for_each_kernel(const std::function<bool(const KernelInfo&)>& wanted,
                               const std::function<void(const Launch&)>& check);
-  /// For kernels that are slow to emulate. A GPU gets them all. On a CPU a variant's tunings take its dtypes in turn,
-  /// so each tuning and each dtype runs, but not each pair.
+  /// For kernels that are slow to emulate. A GPU gets them all. The interpreter gets each tuning, with the dtypes in
+  /// turn. Lavapipe, which compiles for seconds, gets the last tuning of each variant that it could choose, in one
+  /// dtype.
   static void for_each_large_kernel(std::string_view kernel_name, const std::function<void(const Launch&)>& check);
   /// Within `for_each_kernel`: the kernel whose turn it is, and the value of one of its tunables.
   static const Attributes& tested();
   static uint32_t tuned(std::string_view name, uint32_t otherwise);
-  /// Calls `check` with a launch of that variant in f32, f16 and bf16.
-  static void in_every_dtype(const std::string& variant, const std::function<void(const Launch&)>& check);
+  /// Calls `check` with a launch of that variant: on a GPU in f32, f16 and bf16, which the CPU's back ends share out.
+  static void in_dtypes(const std::string& variant, const std::function<void(const Launch&)>& check);
   /// Calls `check` until each of its launches has taken each implementation, and each such kernel, that applies to it.
   static void for_each_way(const std::string& dtype, const std::function<void(const Launch&)>& check);
 
