@@ -54,7 +54,7 @@ void prepare_attention(Case& c) {
 }
 
 const Registration kAttention({.name = "attention",
-                               .dtypes = {"f16"},
+                               .dtypes = {"f16", "f32"},
                                .shapes = {"heads=32 tokens=4096 width=128", "heads=16 tokens=1500 width=64 causal=0",
                                           "heads=12 tokens=1001 width=80",
                                           "heads=32 tokens=1 width=128 kv_heads=8 keys=8192 causal=0"},
