@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "spate/compiler/base/fail.hpp"
+#include "spate/compiler/base/workgroup.hpp"
 #include "spate/compiler/ir/matrix_typing.hpp"
 #include "spate/compiler/ir/typing.hpp"
 #include "spate/compiler/ir/walk.hpp"
@@ -28,7 +29,7 @@ class Validator {
         unfit_for_map_(module.functions.size()) {}
 
   void run() {
-    require(!std::ranges::contains(module_.workgroup_size, 0U), "the workgroup is empty");
+    require(is_legal_workgroup(module_.workgroup_size), "the workgroup is empty or too large");
     for (uint32_t i = 0; i < module_.globals.size(); ++i) check_global({i});
     check_function(module_.entry, 0);
     require(module_[module_.entry].parameters.empty() && module_[module_[module_.entry].result].kind == TypeKind::Void,

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "spate/compiler/base/workgroup.hpp"
 #include "spate/compiler/package/records.hpp"
 
 namespace spate::records {
@@ -20,10 +21,8 @@ class KernelReader {
   CompiledKernel read() {
     KernelInfo& info = kernel_.info;
     info.attributes = in_.attributes();
-    for (uint32_t& size : info.workgroup_size) {
-      size = in_.word();
-      require(size > 0, "a workgroup size of 0");
-    }
+    for (uint32_t& size : info.workgroup_size) size = in_.word();
+    require(is_legal_workgroup(info.workgroup_size), "an empty or too large workgroup");
     info.float_mode = in_.choice(FloatMode::Exact);
     for (size_t left = in_.count(); left > 0; --left) info.parameters.push_back(read_parameter());
     if (in_.flag()) info.grid = read_grid();

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "spate/compiler/base/text.hpp"
+#include "spate/compiler/base/workgroup.hpp"
 #include "spate/compiler/ir/matrix_typing.hpp"
 #include "spate/dsl/check/values.hpp"
 #include "spate/dsl/syntax/limits.hpp"
@@ -176,13 +177,13 @@ void KernelCompiler::read_workgroup_size() {
   for (size_t axis = 0; axis < size.size(); ++axis) {
     const std::optional<Operand> given = own_field(kSizeFields[axis]);
     if (!given) continue;
-    size[axis] = expect_count(context_, *given, fmt::format("`{}`", kSizeFields[axis]), 1, limits::kInvocations);
+    size[axis] = expect_count(context_, *given, fmt::format("`{}`", kSizeFields[axis]), 1, kMostInvocations);
     last = given->span;
   }
   const uint64_t invocations = uint64_t{size[0]} * size[1] * size[2];
-  if (invocations <= limits::kInvocations) return;
+  if (invocations <= kMostInvocations) return;
   context_.fault(last, fmt::format("a workgroup of {} x {} x {} has {} invocations; the limit is {}", size[0], size[1],
-                                   size[2], invocations, limits::kInvocations));
+                                   size[2], invocations, kMostInvocations));
 }
 
 void KernelCompiler::read_float_mode() {

@@ -26,6 +26,5 @@ inline constexpr uint32_t kTunings = 64;
 inline constexpr uint32_t kTypeNesting = 16;
 inline constexpr uint64_t kTypeBytes = uint64_t{256} << 10;
 inline constexpr uint64_t kWorkgroupArrayBytes = uint64_t{16} << 20;
-inline constexpr uint32_t kInvocations = 65536;  ///< In a workgroup.
 
 }  // namespace spate::dsl::limits

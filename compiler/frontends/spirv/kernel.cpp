@@ -4,20 +4,19 @@
 #include <cctype>
 
 #include "spate/compiler/base/fail.hpp"
+#include "spate/compiler/base/workgroup.hpp"
 #include "spate/compiler/frontends/spirv/translator.hpp"
 
 namespace spate::spirv_frontend {
 namespace {
-
-constexpr uint64_t kLargestWorkgroup = 65536;
 
 ir::Module empty_module(const Binary& binary, const EntryPoint& entry, const Origin& origin) {
   ir::Module module{.span = origin.span, .sources = origin.sources};
   const auto size = binary.workgroup_size(entry);
   if (!size) fail("a workgroup size that is computed from specialisation constants is not supported");
   const auto [x, y, z] = *size;
-  if (std::ranges::max(*size) > kLargestWorkgroup || x * y * z == 0 || x * y * z > kLargestWorkgroup) {
-    fail("a workgroup of {} x {} x {} must have from 1 to {} invocations", x, y, z, kLargestWorkgroup);
+  if (!is_legal_workgroup(*size)) {
+    fail("a workgroup of {} x {} x {} must have from 1 to {} invocations", x, y, z, kMostInvocations);
   }
   std::ranges::transform(*size, module.workgroup_size.begin(),
                          [](uint64_t side) { return static_cast<uint32_t>(side); });

@@ -99,7 +99,8 @@ TEST(Package, RefusesWhatIsOutOfRangeBehindASoundChecksum) {
   const std::vector<std::pair<std::string, void (*)(CompiledKernel&)>> cases{
       {"a guard whose result", [](CompiledKernel& k) { k.info.guard->result = 2; }},
       {"can't name a tunable", [](CompiledKernel& k) { k.info.attributes.tuned[0].name = "../a"; }},
-      {"workgroup size of 0", [](CompiledKernel& k) { k.info.workgroup_size[1] = 0; }},
+      {"empty or too large workgroup", [](CompiledKernel& k) { k.info.workgroup_size[1] = 0; }},
+      {"empty or too large workgroup", [](CompiledKernel& k) { k.info.workgroup_size = {1U << 16, 1U << 16, 1}; }},
       {"kernel_name", [](CompiledKernel& k) { k.info.attributes.kernel_name = "../x"; }},
       {"at most 4", [](CompiledKernel& k) { k.info.parameters[1].components = 5; }},
       {"no components", [](CompiledKernel& k) { k.info.parameters[1].components = 0; }},

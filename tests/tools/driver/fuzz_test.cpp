@@ -8,6 +8,7 @@
 #include "spate/compiler/base/file.hpp"
 #include "spate/compiler/ir/print.hpp"
 #include "spate/compiler/ir/serialize.hpp"
+#include "spate/compiler/targets/cuda/matrices/support.hpp"
 #include "spate/compiler/targets/emit.hpp"
 #include "spate/tools/driver/compile.hpp"
 
@@ -44,6 +45,33 @@ constexpr std::string_view kSource = R"({
       var at = u32(f32(self.x[0]))
       while at > 4 && self.shift.y != 0 { at = at >> steps[at % 3] }
       self.x[1] = T(subgroup_add(atomic_add(self.bins[at], 1) / i32(self.shift.x)))
+    }
+  }
+  product: {
+    workgroup_size: 128
+    depth: shader.tunable(16, 32)
+    a: shader.buffer(f16)
+    y: shader.buffer_rw(f32)
+    k: shader.uniform(u32)
+    guard: fn() { self.k % 8 == 0 }
+    main: fn() {
+      var sum = tile_fill(shader.tile(f32, 64, 64), 0)
+      for step in 0..self.k / self.depth {
+        let a = tile_load(shader.tile(f16, 64, self.depth), tile_view(self.a, 64, self.k, self.k), 0, step * self.depth)
+        sum = tile_mul_add(a, tile_transpose(a), sum)
+      }
+      tile_store(sum - tile_row_max(sum), tile_view(self.y, 64, 64, 64), 0, 0)
+    }
+  }
+  matrices: {
+    workgroup_size: 32
+    a: shader.buffer(f16)
+    y: shader.buffer_rw(f32)
+    main: fn() {
+      let a = coopmat_load(shader.coopmat(f16, 16, 16, shader.matrix_a), self.a[0], 16, shader.row_major)
+      let b = coopmat_fill(shader.coopmat(f16, 16, 16, shader.matrix_b), load_run(self.a[8], 8)[3])
+      let c = coopmat_fill(shader.coopmat(f32, 16, 16, shader.matrix_accumulator), 0)
+      coopmat_store(coopmat_mul_add(a, b, c), self.y[0], 16, shader.row_major)
     }
   }
 })";
@@ -112,11 +140,12 @@ void use(const CompiledKernel& kernel) {
       for (const uint32_t index : binding.parameters) EXPECT_EQ(parameters.at(index).kind, ParameterKind::Buffer);
     }
   }
-  if (!kernel.info.grid) return;
-  kernel.info.grid->evaluate([&](uint32_t parameter, uint32_t component) {
+  const UniformReader uniform = [&](uint32_t parameter, uint32_t component) {
     EXPECT_LT(component, parameters.at(parameter).components);
     return 100;
-  });
+  };
+  if (kernel.info.guard) kernel.info.guard->holds(uniform);
+  if (kernel.info.grid) kernel.info.grid->evaluate(uniform);
 }
 
 TEST(Fuzz, APackageIsRefusedOrSafeToUse) {
@@ -145,8 +174,14 @@ TEST(Fuzz, IrIsRefusedOrSafeToEmit) {
     if (!accepted([&] { module = ir::deserialize(damaged); })) return false;
     SCOPED_TRACE(ir::print(**module));
     accepted([&] { targets::describe(*module); });
-    const targets::EmitOptions options{.descriptor_bindings = random() % 2 == 0, .split_grid = random() % 4 == 0};
-    accepted([&] { targets::emit(*module, static_cast<Target>(random() % 3), options); });
+    targets::EmitOptions options{.descriptor_bindings = random() % 2 == 0, .split_grid = random() % 4 == 0};
+    const auto target = static_cast<Target>(random() % 3);
+    if (target == Target::Cuda && random() % 3 != 0) {
+      const MatrixUnits units = random() % 2 == 0 ? MatrixUnits::Mma : MatrixUnits::Wgmma;
+      options.matrices = targets::cuda::matrix_support(units);
+      options.workgroup_bytes = targets::cuda::least_workgroup_bytes(units);
+    }
+    accepted([&] { targets::emit(*module, target, options); });
     return true;
   });
 }
