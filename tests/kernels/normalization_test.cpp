@@ -81,6 +81,16 @@ struct NormCase {
 
 class Normalization : public test::LibraryTest {
  protected:
+  /// A software driver takes a second to compile each kernel, so it gets only its own variant in every dtype.
+  static void for_each_variant(std::string_view name, const std::function<void(const Launch&)>& check) {
+    const bool software = backend() != Backend::Cpu && device().info().kind == DeviceKind::Cpu;
+    const auto wanted = [&](const KernelInfo& kernel) {
+      const Attributes& about = kernel.attributes;
+      return about.kernel_name == name && (!software || about.variant == "cpu" || about.dtype == "f32");
+    };
+    for_each_kernel(wanted, check);
+  }
+
   static void check_norm(const Launch& launch, const Shape& shape, const NormCase& how) {
     SCOPED_TRACE(shape);
     constexpr float kEpsilon = 0.01F;
@@ -134,7 +144,7 @@ class Normalization : public test::LibraryTest {
 SPATE_ON_EVERY_BACKEND(Normalization);
 
 TEST_P(Normalization, Softmax) {
-  for_each_kernel("softmax", [&](const Launch& launch) {
+  for_each_variant("softmax", [&](const Launch& launch) {
     for (const Shape& shape : shapes()) {
       SCOPED_TRACE(shape);
       const Tensor x = random(launch.dtype, shape.count(), 1, 6);
@@ -165,7 +175,7 @@ TEST_P(Normalization, SoftmaxWorksInPlaceOnMaskedAndExtremeRows) {
 }
 
 TEST_P(Normalization, LayerAndRmsNorm) {
-  for_each_kernel("layer_norm", [&](const Launch& launch) {
+  for_each_variant("layer_norm", [&](const Launch& launch) {
     for (const Shape& shape : shapes()) check_norm(launch, shape, {});
     check_norm(launch, {3, 520}, {.kind = Kind::Rms, .gain_offset = 1});
     check_norm(launch, {1, 2056, "split"}, {.kind = Kind::Rms, .affine = false});
@@ -174,7 +184,7 @@ TEST_P(Normalization, LayerAndRmsNorm) {
 }
 
 TEST_P(Normalization, AdaptiveInstanceNorm) {
-  for_each_kernel("instance_norm", [&](const Launch& launch) {
+  for_each_variant("instance_norm", [&](const Launch& launch) {
     for (const Shape& shape : {Shape{70, 37}, Shape{6, 200}, Shape{2, 2056, "split"}})
       check_norm(launch, shape, {.kind = Kind::Instance, .gain_offset = 1, .snakes = true});
     check_norm(launch, {4, 16}, {.kind = Kind::Instance, .affine = false, .activation = Activation::LeakyRelu});
