@@ -1,1 +1,1 @@
-spate_library(PUBLIC fmt::fmt PRIVATE ${CMAKE_DL_LIBS})
+spate_library(PUBLIC fmt::fmt PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)

@@ -188,9 +188,9 @@ std::string Ranking::why_behind(const Contender& loser, const Contender& winner)
   const Attributes& best = winner.kernel.info().attributes;
   const std::string id = best.id();
   if (loser.demerits.unsure != winner.demerits.unsure) return "its guard reads a uniform that changes between replays";
-  if (!winner.demerits.untuned) return fmt::format("{} was the fastest when such shapes were tuned", id);
   if (own.status != best.status)
     return fmt::format("it is {}, and {} is {}", name_of(own.status), id, name_of(best.status));
+  if (!winner.demerits.untuned) return fmt::format("{} was the fastest when such shapes were tuned", id);
   if (own.preference != best.preference) {
     return fmt::format("its preference is {}, and that of {} is {}", own.preference, id, best.preference);
   }

@@ -48,8 +48,8 @@ class Ranking {
   struct Demerits {
     bool admitted = false;  ///< A contender only by a steering's leave.
     bool unsure = false;    ///< Its guard reads a dynamic uniform.
-    bool untuned = true;
     int status = 0;
+    bool untuned = true;
     int64_t preference = 0;
     int64_t age = 0;
     int generality = 0;

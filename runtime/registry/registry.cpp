@@ -63,7 +63,8 @@ struct Registry::State {
   }
 
   /// The one for the nearest shape class, of those that are still true.
-  const Winner* winner_for(const std::string& subject, const std::string& shape, const DeviceInfo& device) {
+  const Winner* winner_for(const std::string& subject, const std::string& shape, const std::string& usual,
+                           const DeviceInfo& device) {
     const std::string key = device_key(device);
     const Winner* nearest = nullptr;
     const Winner* stale = nullptr;
@@ -71,7 +72,7 @@ struct Registry::State {
     for (auto [entry, last] = winners.equal_range(subject); entry != last; ++entry) {
       const Winner& winner = *entry->second;
       const std::optional<uint32_t> distance =
-          winner.device == key ? class_distance(winner.shape, shape) : std::nullopt;
+          winner.device == key && winner.usual == usual ? class_distance(winner.shape, shape) : std::nullopt;
       if (!distance || *distance > least) continue;
       if (winner.driver != device.driver || winner.hash != hash_of(winner.operations)) {
         stale = &winner;
@@ -94,7 +95,9 @@ struct Registry::State {
     Ranking ranking(entries_named(query.kernel_name), query, device, arguments, admits);
     if (winners.empty() || ranking.empty()) return ranking;
     const std::string subject = ranking.subject();
-    const Winner* winner = winners.contains(subject) ? winner_for(subject, ranking.shape(), device) : nullptr;
+    const std::vector<Kernel> usual = winners.contains(subject) ? ranking.fitting(1) : std::vector<Kernel>();
+    if (usual.empty()) return ranking;
+    const Winner* winner = winner_for(subject, ranking.shape(), usual[0].info().id(), device);
     if (winner != nullptr) ranking.promote(winner->option);
     return ranking;
   }
@@ -203,7 +206,8 @@ Kernel Registry::select(const Query& query, const DeviceInfo& device, std::span<
 }
 
 size_t Registry::decide(Decision decision, const DeviceInfo& device) const {
-  if (const Winner* winner = state_->winner_for(decision.subject, decision.shape, device)) {
+  const std::string& usual = decision.options.at(decision.own);
+  if (const Winner* winner = state_->winner_for(decision.subject, decision.shape, usual, device)) {
     const auto found = std::ranges::find(decision.options, winner->option);
     if (found != decision.options.end()) decision.own = found - decision.options.begin();
   }

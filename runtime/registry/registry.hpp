@@ -50,8 +50,8 @@ struct RegistryOptions {
 /// Kernels by their attributes. Every method may be called from any thread.
 ///
 /// Of the kernels that match the query, fit the device and whose guards hold, it prefers, in this order: one whose
-/// guard reads no dynamic uniform; the tuned winner for the arguments' shape; an experimental one that was opted in to,
-/// then stable, then deprecated; the higher declared preference; the later package; one written for this kind of
+/// guard reads no dynamic uniform; an experimental one that was opted in to, then stable, then deprecated; the tuned
+/// winner for the arguments' shape; the higher declared preference; the later package; one written for this kind of
 /// device, this target or matrix units; the first id; the earlier tuning.
 class Registry {
  public:

@@ -177,8 +177,9 @@ TEST(Compile, TakesKokoroUnchanged) {
 }
 
 TEST(Manual, HasExamplesThatCompile) {
-  const std::string page =
-      read_file(test::source_path("docs/splash.md")) + read_file(test::source_path("docs/tiles.md"));
+  std::string page;
+  for (const char* name : {"docs/splash.md", "docs/tiles.md", "docs/tuning.md"})
+    page += read_file(test::source_path(name));
   const test::ScratchFolder folder;
   constexpr std::string_view kOpening = "```splash\n";
   size_t kernels = 0;

@@ -4,12 +4,12 @@
 
 #include <fmt/format.h>
 
+#include "spate/compiler/base/parallel.hpp"
 #include "spate/compiler/ir/print.hpp"
 #include "spate/compiler/ir/serialize.hpp"
 #include "spate/compiler/targets/cuda/matrices/support.hpp"
 #include "spate/compiler/targets/emit.hpp"
 #include "spate/tools/driver/catch_faults.hpp"
-#include "spate/tools/driver/parallel.hpp"
 #include "spate/tools/driver/strip_paths.hpp"
 
 namespace spate::driver {

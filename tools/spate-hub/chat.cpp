@@ -10,6 +10,7 @@
 #include "spate/hub/store/store.hpp"
 #include "spate/kernels/package.hpp"
 #include "spate/runtime/measure/report.hpp"
+#include "spate/runtime/tuning/store.hpp"
 
 namespace spate::hub {
 namespace {
@@ -63,7 +64,7 @@ void chat(const EngineOptions& engine, const ChatOptions& options) {
     fail("{} takes no images, so {} can't be used: only text models are supported", options.model,
          options.images.empty() ? "--detail" : "--image");
   }
-  Registry registry({.allow_experimental = engine.allow_experimental});
+  Registry registry({.allow_experimental = engine.allow_experimental, .winners = stored_winners()});
   registry.add(kernels::package());
   std::map<std::string, std::vector<Kernel>> added;
   for (const std::string& package : engine.packages) added[package] = add_package(registry, package);

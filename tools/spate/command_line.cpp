@@ -201,15 +201,37 @@ void add_run_options(CLI::App& app, RunCommand& command) {
   });
 }
 
+void add_timing_options(CLI::App& app, double& seconds, bool& warm) {
+  add_value(app, {"--seconds", "S", "About how long one timing takes"}, [&](const std::string& text) {
+    seconds = parse_positive("--seconds", text);
+  })->default_str(fmt::format("{}", seconds));
+  app.add_flag("--warm", warm, "Leave the inputs in the device's caches between runs");
+}
+
+void add_tune_options(CLI::App& app, TuneCommand& command) {
+  add_launch_options(app, command);
+  add_value(app, {"--domain", "D", "When several have that kernel_name"}, command.domain);
+  add_value(app, {"--dtype", "T", "When it comes in several"}, command.dtype);
+  add_value(
+      app, {"--tolerance", "X", "How far floats may be from the default's, relative to their size"},
+      [&](const std::string& text) { command.tolerance = text == "0" ? 0 : parse_positive("--tolerance", text); });
+  app.add_flag("--experimental", command.experimental, "Try experimental kernels too");
+  add_timing_options(app, command.seconds, command.warm);
+  CLI::Option* input = app.get_option("SOURCE|PACKAGE")->required(false);
+  app.get_option("KERNEL")->required(false)->description("A kernel_name");
+  app.get_option("--groups")->description("How many workgroups; by default the declared grid");
+  for (const char* name : {"--groups", "-I", "-D", "--attribute", "--domain", "--tolerance", "--experimental"}) {
+    app.get_option(name)->needs(input);
+  }
+}
+
 void add_bench_options(CLI::App& app, BenchCommand& command) {
   add_launch_options(app, command);
   add_value(app, {"--flops", "N", "The floating-point operations of one launch"},
             [&](const std::string& text) { command.flops = parse_positive("--flops", text); });
   add_value(app, {"--bytes", "N", "The bytes that it must move; by default, all of its buffers"},
             [&](const std::string& text) { command.bytes = parse_positive("--bytes", text); });
-  add_value(app, {"--seconds", "S", "About how long to time it for; 0.2 by default"},
-            [&](const std::string& text) { command.seconds = parse_positive("--seconds", text); });
-  app.add_flag("--warm", command.warm, "Leave the inputs in the device's caches between runs");
+  add_timing_options(app, command.seconds, command.warm);
   add_value(app, {"--trace", "FILE.json", "Write a profile that Perfetto opens"}, command.trace);
 }
 
@@ -230,12 +252,15 @@ Command parse_command_line(int count, const char* const* words) {
   ListCommand list;
   RunCommand run;
   BenchCommand bench;
+  TuneCommand tune;
   DevicesCommand devices;
   add_compile_options(add_command("compile", "Write each kernel's code for each target", compile), compile);
   add_check_options(add_command("check", "Report all that `compile` would, and write nothing", check), check);
   add_list_options(add_command("list", "Show the kernels of sources or packages", list), list);
   add_run_options(add_command("run", "Launch one kernel", run), run);
   add_bench_options(add_command("bench", "Time one kernel, beside the device's ceilings", bench), bench);
+  add_tune_options(
+      add_command("tune", "Store the fastest kernels of an operation, or with no source of the library", tune), tune);
   add_command("devices", "Show each back end's device", devices);
 
   try {
@@ -247,7 +272,7 @@ Command parse_command_line(int count, const char* const* words) {
   } catch (const CLI::Error& error) {
     misuse("{}", error.what());
   }
-  if (!chosen) misuse("name a command: compile, check, list, run, bench or devices");
+  if (!chosen) misuse("name a command: compile, check, list, run, bench, tune or devices");
   return std::move(*chosen);
 }
 

@@ -72,6 +72,16 @@ struct BenchCommand : LaunchCommand {
   std::string trace;
 };
 
+/// With no input, it tunes the built-in library.
+struct TuneCommand : LaunchCommand {
+  std::string domain;
+  std::string dtype;
+  std::optional<double> tolerance;
+  double seconds = 0.05;
+  bool warm = false;
+  bool experimental = false;
+};
+
 struct DevicesCommand {};
 
 /// --help and --version.
@@ -79,8 +89,8 @@ struct PrintCommand {
   std::string text;
 };
 
-using Command =
-    std::variant<PrintCommand, CheckCommand, CompileCommand, ListCommand, RunCommand, BenchCommand, DevicesCommand>;
+using Command = std::variant<PrintCommand, CheckCommand, CompileCommand, ListCommand, RunCommand, BenchCommand,
+                             TuneCommand, DevicesCommand>;
 
 /// Throws a UsageError.
 Command parse_command_line(int count, const char* const* words);
@@ -92,6 +102,7 @@ Exit execute(const CompileCommand& command);
 Exit execute(const ListCommand& command);
 Exit execute(const RunCommand& command);
 Exit execute(const BenchCommand& command);
+Exit execute(const TuneCommand& command);
 Exit execute(const DevicesCommand& command);
 
 }  // namespace spate::cli

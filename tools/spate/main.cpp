@@ -16,6 +16,7 @@ Exit execute(const PrintCommand& command) {
 constexpr std::string_view kNoRuntime = "needs the runtime, and this spate was built with SPATE_BUILD_RUNTIME=OFF";
 Exit execute(const RunCommand& /*command*/) { fail("`run` {}", kNoRuntime); }
 Exit execute(const BenchCommand& /*command*/) { fail("`bench` {}", kNoRuntime); }
+Exit execute(const TuneCommand& /*command*/) { fail("`tune` {}", kNoRuntime); }
 Exit execute(const DevicesCommand& /*command*/) { fail("`devices` {}", kNoRuntime); }
 #endif
 

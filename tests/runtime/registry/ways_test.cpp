@@ -67,9 +67,10 @@ class Ways : public test::BackendTest {
                       }}});
     };
   }
-  Winner winner(const std::string& subject, const std::string& shape, const std::string& option) const {
+  Winner winner(const std::string& subject, const std::string& shape, const std::string& usual,
+                const std::string& option) const {
     const std::vector<std::string> operations{"general/mark/*/u32"};
-    return {device_key(device().info()),  device().info().driver, subject, shape, option, operations,
+    return {device_key(device().info()),  device().info().driver, subject, shape, usual, option, operations,
             registry_.hash_of(operations)};
   }
 
@@ -151,14 +152,19 @@ TEST_P(Ways, AnImplementationIsNamedOrFavouredOrFirst) {
 }
 
 TEST_P(Ways, AWinnerServesItsClassAndTheNextButNeverAgainstItsGuard) {
-  const Registry tuned = make_registry(
-      {.winners = {winner("general/mark/*/u32", "n=64", wide(2)), winner("general/mark/*/u32", "n=128", kPlain),
-                   winner("general/mark/*/u32", "n=~64", wide(4)), winner("job/u32", "n=256", "job:whole")}});
+  const Registry tuned = make_registry({.winners = {winner("general/mark/*/u32", "n=64", wide(8), wide(2)),
+                                                    winner("general/mark/*/u32", "n=128", wide(8), kPlain),
+                                                    winner("general/mark/*/u32", "n=~64", wide(2), wide(4)),
+                                                    winner("general/mark/*/u32", "n=~512", wide(2), kPlain),
+                                                    winner("job/u32", "n=256", "job:other", "job:whole")}});
   EXPECT_EQ(marked(tuned, 48, 99), 2U);
   EXPECT_EQ(marked(tuned, 32), 2U);
   EXPECT_EQ(marked(tuned, 128), 1U);
   EXPECT_EQ(marked(tuned, 16), 8U);
-  EXPECT_EQ(marked(tuned, 49), 1U);
+  EXPECT_EQ(marked(tuned, 50), 2U);
+  EXPECT_EQ(marked(tuned, 502), 1U);
+  EXPECT_EQ(marked(tuned, 500), 4U) << "the untuned choice differs, so the winner says nothing";
+  EXPECT_EQ(marked(tuned, 48, -9), 1U);
   EXPECT_EQ(list_ways(device(), tuned, "u32", recipe(200))[0].name(), "job:whole + " + kPlain);
   const std::array<Argument, 1> arguments{{{"n", 64U}}};
   EXPECT_THAT(tuned.explain({.kernel_name = "mark"}, device().info(), arguments).candidates[1].reason,
@@ -171,7 +177,7 @@ TEST_P(Ways, AStaleWinnerIsLeftAsideWithOneWarning) {
       {"the driver has changed", [](Winner& one) { one.driver += " beta"; }},
       {"", [](Winner& one) { one.device += " Ti"; }}};
   for (const auto& [cause, spoil] : cases) {
-    Winner stale = winner("general/mark/*/u32", "n=64", kPlain);
+    Winner stale = winner("general/mark/*/u32", "n=64", wide(8), kPlain);
     spoil(stale);
     std::vector<std::string> warnings;
     const Registry registry =

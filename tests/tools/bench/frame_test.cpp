@@ -4,6 +4,7 @@
 #include "spate/tests/support/paths.hpp"
 #include "spate/tools/bench/kernels/frame/candidates.hpp"
 #include "spate/tools/bench/kernels/frame/measurement.hpp"
+#include "spate/tools/bench/kernels/frame/tuning.hpp"
 
 namespace spate::bench {
 namespace {
@@ -75,6 +76,21 @@ TEST(Frame, TimesOnlyWhatIsRight) {
               ElementsAre(best, AllOf(HasSubstr("/lazy/"), HasSubstr("element 100 is"), Not(kTimed))));
   EXPECT_THAT(outcomes("double f32 n=3", {.check_only = true}),
               ElementsAre(AllOf(Not(HasSubstr("error")), Not(kTimed))));
+}
+
+TEST(Frame, StoresARightWayAsTheWinnerAndGoesOnAfterAFault) {
+  const test::ScratchFolder folder;
+  const TuneOptions options{.store = {.file = folder.path() / "tuning.tsv"}};
+  Registry registry;
+  registry.add(library());
+  const std::vector jobs{parse_job(kBenchmarks, "double f32 m=4"), parse_job(kBenchmarks, "double f16 n=101")};
+  std::string text;
+  EXPECT_FALSE(
+      tune_jobs(jobs, Device::shared(Backend::Cpu), registry, options, [&](const std::string& more) { text += more; }));
+  EXPECT_THAT(text, AllOf(HasSubstr("the shape must give `n`"), HasSubstr("FAILED  test/double/lazy/f16")));
+  EXPECT_THAT(stored_winners(options.store),
+              ElementsAre(AllOf(testing::Field(&Winner::shape, "n=~128"),
+                                testing::Field(&Winner::option, "test/double/best/f16"))));
 }
 
 TEST(Frame, ReportsAShapeThatDoesNotSuit) {

@@ -6,6 +6,7 @@
 #include "spate/kernels/package.hpp"
 #include "spate/tools/bench/kernels/frame/candidates.hpp"
 #include "spate/tools/bench/kernels/frame/measurement.hpp"
+#include "spate/tools/bench/kernels/frame/tuning.hpp"
 
 namespace {
 
@@ -22,6 +23,8 @@ struct Command {
   bench::MeasureOptions measuring;
   bool list = false;
   bool json = false;
+  bool tune = false;
+  bool tuned = false;
 };
 
 void add_options(CLI::App& app, Command& command) {
@@ -54,6 +57,9 @@ void add_options(CLI::App& app, Command& command) {
   app.add_flag("!--warm", measuring.timer.flush, "Leave the inputs in the device's caches between runs");
   app.add_flag("--list", command.list, "Show the cases, and run none");
   app.add_flag("--json", command.json, "Print a line of JSON for each result");
+  app.add_flag("--tuned", command.tuned, "Let the registry use the stored winners");
+  app.add_flag("--tune", command.tune, "Find each case's fastest way, and store it")
+      ->excludes("--tuned", "--json", "--prepare", "--profile", "--all-ways", "--way");
 }
 
 std::vector<bench::Job> jobs_of(const Command& command) {
@@ -95,9 +101,21 @@ Registry registry_of(const Command& command) {
     if (sign == std::string::npos) fail("-D must be NAME=VALUE, not {:?}", define);
     options.defines.emplace_back(define.substr(0, sign), define.substr(sign + 1));
   }
-  Registry registry({.allow_experimental = !command.candidates.empty()});
+  Registry registry({.allow_experimental = !command.candidates.empty(),
+                     .winners = command.tuned ? stored_winners() : std::vector<Winner>()});
   registry.add(bench::with_candidates(kernels::package(), command.candidates, options));
   return registry;
+}
+
+bool tune(const Command& command, std::span<const bench::Job> jobs, Device& device, const Registry& registry) {
+  const bool has_sizes = !command.cases.empty() || !command.selection.shapes.empty() ||
+                         std::ranges::any_of(command.words, [](const std::string& word) { return word.contains('='); });
+  const bench::TuneOptions options{
+      .samples = command.measuring.samples, .timer = command.measuring.timer, .spare_slow_devices = !has_sizes};
+  return bench::tune_jobs(jobs, device, registry, options, [](const std::string& text) {
+    fmt::print("{}", text);
+    (void)std::fflush(stdout);
+  });
 }
 
 /// Whether every result was right.
@@ -115,6 +133,10 @@ bool run(const Command& command) {
   bool right = true;
   for (Device* device : devices_of(command)) {
     if (!command.json) fmt::print("# {}: {}\n", name_of(device->info().backend), device->info().name);
+    if (command.tune) {
+      right &= tune(command, jobs, *device, registry);
+      continue;
+    }
     bench::measure(jobs, *device, registry, command.measuring, [&](const bench::Measurement& measurement) {
       right &= measurement.error.empty();
       print(measurement);

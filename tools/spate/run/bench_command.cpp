@@ -38,9 +38,9 @@ std::string describe(const Timing& timing) {
 }  // namespace
 
 Exit execute(const BenchCommand& command) {
+  expect_timed_backend(command);
   Device& device = requested_device(command);
   const DeviceInfo& info = device.info();
-  if (info.backend == Backend::Cpu) throw UsageError("the cpu back end checks kernels, and its times mean nothing");
   const std::optional<Kernel> kernel = requested_kernel(command, info.backend);
   if (!kernel) return Exit::Fault;
 

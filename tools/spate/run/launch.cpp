@@ -74,6 +74,11 @@ Device& requested_device(const LaunchCommand& command) {
   return Device::interpreter(*command.subgroup_size);
 }
 
+void expect_timed_backend(const LaunchCommand& command) {
+  if (requested_backend(command) != Backend::Cpu) return;
+  throw UsageError("the cpu back end checks kernels, and its times mean nothing");
+}
+
 std::optional<Kernel> requested_kernel(const LaunchCommand& command, Backend backend) {
   std::optional<CompiledKernel> compiled =
       is_package(command.input) ? kernel_from_package(command) : kernel_from_source(command, backend);

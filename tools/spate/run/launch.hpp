@@ -9,6 +9,8 @@
 namespace spate::cli {
 
 Device& requested_device(const LaunchCommand& command);
+/// Throws a UsageError when the command names no back end that there is, or the interpreter.
+void expect_timed_backend(const LaunchCommand& command);
 
 /// From the source or the package. None when it has reported why.
 std::optional<Kernel> requested_kernel(const LaunchCommand& command, Backend backend);

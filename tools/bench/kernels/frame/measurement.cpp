@@ -6,10 +6,10 @@
 #include <nlohmann/json.hpp>
 
 #include "spate/compiler/base/fail.hpp"
+#include "spate/compiler/base/parallel.hpp"
 #include "spate/runtime/measure/report.hpp"
 #include "spate/runtime/registry/ways.hpp"
 #include "spate/tools/bench/kernels/frame/trial.hpp"
-#include "spate/tools/driver/parallel.hpp"
 
 namespace spate::bench {
 namespace {
@@ -55,7 +55,7 @@ class Session {
     const std::vector<Way> ways = ways_of(work);
     std::vector<Recording> recordings(ways.size());
     std::vector<std::string> errors(ways.size());
-    driver::run_in_parallel(ways.size(), [&](size_t i) {
+    run_in_parallel(ways.size(), [&](size_t i) {
       attempt(errors[i], [&] { recordings[i] = record_way(device_, registry_, job.dtype, ways[i], work.record); });
     });
     for (size_t i = 0; i < ways.size(); ++i) {
@@ -104,7 +104,7 @@ void measure(std::span<const Job> jobs, Device& device, const Registry& registry
              const std::function<void(const Measurement&)>& report) {
   if (options.samples < 2) fail("a check takes at least 2 samples, not {}", options.samples);
   Session session(device, registry, options, report);
-  if (options.check_only) return driver::run_in_parallel(jobs.size(), [&](size_t i) { session.run(jobs[i]); });
+  if (options.check_only) return run_in_parallel(jobs.size(), [&](size_t i) { session.run(jobs[i]); });
   for (const Job& job : jobs) {
     session.run(job);
     device.trim();

@@ -1,4 +1,4 @@
-#include "spate/tools/driver/parallel.hpp"
+#include "spate/compiler/base/parallel.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -6,7 +6,7 @@
 #include <thread>
 #include <vector>
 
-namespace spate::driver {
+namespace spate {
 
 void run_in_parallel(size_t count, const std::function<void(size_t)>& run) {
   std::atomic<size_t> next = 0;
@@ -24,4 +24,4 @@ void run_in_parallel(size_t count, const std::function<void(size_t)>& run) {
   work();
 }
 
-}  // namespace spate::driver
+}  // namespace spate

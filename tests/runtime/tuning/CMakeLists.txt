@@ -1,0 +1,1 @@
+spate_test(LIBRARIES spate::runtime_tuning spate::tests_harness)
