@@ -38,7 +38,7 @@ MatrixUnits default_matrix_level(const Device& device) {
   if (const std::string name = environment("SPATE_MATRIX_UNITS").value_or(""); !name.empty()) {
     if (const MatrixUnits asked = level_named(name); std::ranges::contains(levels, asked)) return asked;
   }
-  return device.info().kind == DeviceKind::Gpu ? levels.back() : None;
+  return DeviceState::of(device).backend().traits().slow_matrix_units ? None : levels.back();
 }
 
 MatrixUnitsInUse::MatrixUnitsInUse(Device& device, MatrixUnits level)

@@ -9,8 +9,8 @@ namespace spate {
 /// The ways in which the device can run tiles and matrices, from plain code (`None`) up to its best.
 std::vector<MatrixUnits> matrix_levels(const Device& device);
 
-/// The level that a device opens with: the one in SPATE_MATRIX_UNITS if it has that, or else its best. A software
-/// driver only imitates matrix units, more slowly than plain code runs, so its best is `None`.
+/// The level that a device opens with: the one in SPATE_MATRIX_UNITS if it has that, or else its best. Where the
+/// units are slower than plain code, as on a software driver, that is `None`.
 MatrixUnits default_matrix_level(const Device& device);
 
 /// Those that the kernel's code for the device uses. Throws an Error when the kernel doesn't fit the device.

@@ -31,6 +31,7 @@ struct Traits {
   bool prefers_bindings = false;    ///< To device addresses, where it has both.
   bool hazards_by_binding = false;  ///< A checker is watching, which sees bindings and not the views inside them.
   bool software_driver = false;     ///< It stands in for a GPU, which the user should be told.
+  bool slow_matrix_units = false;   ///< Plain code is faster, so they are used only on request.
 };
 
 /// A back end's device. It takes only checked work, is called from many threads, and lasts as long as the process.

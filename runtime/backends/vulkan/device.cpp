@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "spate/runtime/backends/vulkan/commands.hpp"
+#include "spate/runtime/backends/vulkan/matrices.hpp"
 #include "spate/runtime/backends/vulkan/pipeline.hpp"
 
 namespace spate::backends::vulkan {
@@ -51,6 +52,7 @@ class Device final : public hal::Device {
         .prefers_bindings = adapter.properties12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE,
         .hazards_by_binding = context_.validating,
         .software_driver = adapter.is_software(),
+        .slow_matrix_units = has_slow_matrices(adapter),
     };
     info_ = {
         .backend = Backend::Vulkan,

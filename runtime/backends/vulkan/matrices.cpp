@@ -52,6 +52,19 @@ std::vector<Product> list_products(const Instance& instance, const Adapter& adap
 
 }  // namespace
 
+bool has_slow_matrices(const Adapter& adapter) {
+  switch (adapter.properties12.driverID) {
+    // These imitate the units on chips from before RDNA 3, which also brought dot products of mixed signs.
+    case VK_DRIVER_ID_AMD_PROPRIETARY:
+    case VK_DRIVER_ID_AMD_OPEN_SOURCE:
+      return !adapter.properties13.integerDotProduct4x8BitPackedMixedSignednessAccelerated;
+    // Before Xe2, whose narrowest subgroup is 16.
+    case VK_DRIVER_ID_INTEL_PROPRIETARY_WINDOWS:
+    case VK_DRIVER_ID_INTEL_OPEN_SOURCE_MESA: return adapter.properties13.minSubgroupSize < 16;
+    default: return adapter.is_software();
+  }
+}
+
 MatrixFeatures::MatrixFeatures(const Instance& instance, const Adapter& adapter, VkPhysicalDeviceVulkan13Features& last)
     : instance_(instance), adapter_(adapter) {
   void** end = &last.pNext;

@@ -4,6 +4,9 @@
 
 namespace spate::backends::vulkan {
 
+/// Whether its cooperative matrices, if it has any, are known to be slower than plain code.
+bool has_slow_matrices(const Adapter& adapter);
+
 /// The features of the extensions for matrix units. It points into itself, so it stays where it is made.
 class MatrixFeatures {
  public:

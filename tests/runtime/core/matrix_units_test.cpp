@@ -34,13 +34,17 @@ TEST_P(MatrixLevels, AreInUseOneAtATime) {
               fails_with(device().info().name, "no matrix units", std::string(name_of(foreign))));
 }
 
-TEST_P(MatrixLevels, StartAtTheOneThatIsAskedForOrAtAGpusBest) {
+TEST_P(MatrixLevels, StartAtTheOneThatIsAskedForOrAtTheFastest) {
   const std::vector<MatrixUnits> levels = matrix_levels(device());
-  const MatrixUnits usual = device().info().kind == DeviceKind::Gpu ? levels.back() : MatrixUnits::None;
-  for (const std::string other : {"", backend() == Backend::Cuda ? "coopmat" : "mma"}) {
-    ask_for(other);
-    EXPECT_EQ(default_matrix_level(device()), usual);
+  ask_for("");
+  const MatrixUnits usual = default_matrix_level(device());
+  if (device().info().kind == DeviceKind::Cpu) {
+    EXPECT_EQ(usual, MatrixUnits::None);
+  } else if (device().info().name.starts_with("NVIDIA")) {
+    EXPECT_EQ(usual, levels.back());
   }
+  ask_for(backend() == Backend::Cuda ? "coopmat" : "mma");
+  EXPECT_EQ(default_matrix_level(device()), usual);
   for (const MatrixUnits level : levels) {
     ask_for(std::string(name_of(level)));
     EXPECT_EQ(default_matrix_level(device()), level);
