@@ -14,6 +14,8 @@ namespace tiles {
 using ir::Op;
 using ir::ValueId;
 
+constexpr uint32_t kRotatedSlots = 16;
+
 Lowering::Lowering(ir::Module& module, TileOptions options)
     : module_(module), options_(std::move(options)), uses_(module), builder_(module), code_(builder_, functions_) {
   uint64_t own_words = 0;
@@ -208,24 +210,66 @@ void Lowering::store(const ir::Value& access) {
   });
 }
 
+Expr Lowering::mapped(const ir::Value& map, const Slot& slot, const std::function<Expr(ValueId tile)>& element_of) {
+  const ir::Type& type = module_[map.type];
+  if (map.op == Op::TileConvert) return to(type.scalar, element_of(map.operands[0]));
+  const Layout layout = layout_of(type);
+  std::vector<ValueId> arguments{code_.build(layout.rows.safe_position(code_, slot.row)),
+                                 code_.build(layout.columns.safe_position(code_, slot.column))};
+  for (const ValueId operand : map.operands) {
+    arguments.push_back(is_held(operand) ? code_.build(element_of(operand)) : operand);
+  }
+  return builder_.call(map.callee(), std::move(arguments));
+}
+
 void Lowering::map(ValueId id) {
   const ir::Value& value = module_[id];
   const ir::Type& type = module_[value.type];
-  const Layout layout = layout_of(type);
   const ValueId result = hold(id);
-  for_each_slot(layout, 1, [&](const Slot& slot) {
-    if (value.op == Op::TileConvert) {
-      code_.set(result, slot.index, to(type.scalar, code_.get(held(value.operands[0]), slot.index)));
-      return;
-    }
-    std::vector<ValueId> arguments{code_.build(layout.rows.safe_position(code_, slot.row)),
-                                   code_.build(layout.columns.safe_position(code_, slot.column))};
-    for (const ValueId operand : value.operands) {
-      const ir::Type& given = module_.type_of(operand);
-      const Expr& index = given.columns == type.columns ? slot.index : slot.row;
-      arguments.push_back(given.kind == ir::TypeKind::Tile ? code_.build(code_.get(held(operand), index)) : operand);
-    }
-    code_.set(result, slot.index, builder_.call(value.callee(), std::move(arguments)));
+  if (const ValueId source = source_to_rotate(id)) {
+    copy(held(source), result);
+    map_by_rotating(value, result);
+    return;
+  }
+  for_each_slot(layout_of(type), 1, [&](const Slot& slot) {
+    code_.set(result, slot.index, mapped(value, slot, [&](ValueId tile) {
+                return code_.get(held(tile), module_.type_of(tile).columns == type.columns ? slot.index : slot.row);
+              }));
+  });
+}
+
+/// The one tile that a map takes, if its function is too long to repeat for each slot, and no product waits for it.
+ValueId Lowering::source_to_rotate(ValueId id) const {
+  const ir::Value& value = module_[id];
+  const uint32_t slots = layout_of(module_[value.type]).slots();
+  std::vector<ValueId> tiles = value.operands;
+  std::erase_if(tiles, [&](ValueId operand) { return !is_held(operand); });
+  if (value.op != Op::TileMap || tiles.size() != 1 || module_[tiles[0]].type != value.type ||
+      slots % kRotatedSlots != 0 || slots < 4 * kRotatedSlots || module_.float_mode == FloatMode::Fast ||
+      uses_.shares_loop_with_product(id)) {
+    return {};
+  }
+  bool transcendental = false;
+  for (const ir::FunctionId function : ir::reached_functions(module_, value.callee())) {
+    ir::walk(module_, module_[function].body,
+             [&](ValueId step) { transcendental |= info(module_[step].op).is(ir::kApproximate); });
+  }
+  return transcendental ? tiles[0] : ValueId{};
+}
+
+/// Registers can't be indexed at run time. So each turn maps the first few, and puts them behind the rest.
+void Lowering::map_by_rotating(const ir::Value& map, ValueId array) {
+  const Layout layout = layout_of(module_[map.type]);
+  const uint32_t rest = layout.slots() - kRotatedSlots;
+  code_.repeat("turn", layout.slots() / kRotatedSlots, [&](const Expr& turn) {
+    const ValueId results = code_.array("results", module_[map.type].scalar, kRotatedSlots);
+    code_.unrolled("i", kRotatedSlots, [&](const Expr& i) {
+      const Expr index = code_.now(turn * kRotatedSlots + i);
+      const Slot slot{.index = index, .row = index / layout.columns.slots(), .column = index % layout.columns.slots()};
+      code_.set(results, i, mapped(map, slot, [&](ValueId) { return code_.get(array, i); }));
+    });
+    code_.unrolled("i", rest, [&](const Expr& i) { code_.set(array, i, code_.get(array, i + kRotatedSlots)); });
+    code_.unrolled("i", kRotatedSlots, [&](const Expr& i) { code_.set(array, i + rest, code_.get(results, i)); });
   });
 }
 

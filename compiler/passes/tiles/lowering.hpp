@@ -84,7 +84,10 @@ class Lowering {
   void for_each_access(const View& view, const Layout& layout, bool once, const Access& visit);
   void load(ir::ValueId id);
   void store(const ir::Value& access);
+  Expr mapped(const ir::Value& map, const Slot& slot, const std::function<Expr(ir::ValueId tile)>& element_of);
   void map(ir::ValueId id);
+  ir::ValueId source_to_rotate(ir::ValueId id) const;
+  void map_by_rotating(const ir::Value& map, ir::ValueId array);
   void reduce(ir::ValueId id);
   void combine_across(const Digit& sharers, ir::ValueId partials, uint32_t count, ir::Reduction reduction);
   void transpose(ir::ValueId id);

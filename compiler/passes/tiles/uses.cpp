@@ -29,6 +29,7 @@ void Uses::number(ir::BlockId block, ValueId loop) {
     own.loop = loop;
     for (const ValueId operand : value.operands) facts_[operand.index].users.push_back(id);
     if (writes_buffers(value)) buffer_writes_.push_back(count_);
+    if (value.op == Op::TileMulAdd && loop) product_loops_.push_back(loop);
     if (value.op == Op::Store) stores_[value.operands[0]].push_back(count_);
     for (const ir::BlockId inner : value.blocks) {
       if (inner) number(inner, value.op == Op::Loop ? id : loop);
@@ -61,6 +62,10 @@ bool Uses::follows_buffer_writes(ValueId instruction) const {
   for (ValueId loop = facts_[instruction.index].loop; loop; loop = facts_[loop.index].loop)
     last = facts_[loop.index].end;
   return !buffer_writes_.empty() && buffer_writes_.front() <= last;
+}
+
+bool Uses::shares_loop_with_product(ValueId instruction) const {
+  return std::ranges::contains(product_loops_, facts_[instruction.index].loop);
 }
 
 bool Uses::only_feeds_products(ValueId tile) const {

@@ -28,6 +28,8 @@ class Uses {
   bool writes_buffers_in(ir::ValueId statement) const;
   /// Whether a buffer may have been written by the time that the instruction runs.
   bool follows_buffer_writes(ir::ValueId instruction) const;
+  /// Whether the innermost loop round it is also some product's.
+  bool shares_loop_with_product(ir::ValueId instruction) const;
 
   /// Whether a tile is only ever the a or b of products, perhaps transposed. Then no invocation need hold it.
   bool only_feeds_products(ir::ValueId tile) const;
@@ -56,6 +58,7 @@ class Uses {
   std::vector<Facts> facts_;
   uint32_t count_ = 0;
   std::vector<uint32_t> buffer_writes_;
+  std::vector<ir::ValueId> product_loops_;
   std::map<ir::ValueId, std::vector<uint32_t>> stores_;
 };
 

@@ -61,7 +61,7 @@ struct Form {
 std::vector<Form> forms() {
   return {{"counted", {128, 16, 64}, 256, "await_products_but_1", false, true},
           {"counted", {64, 128, 16}, 256, "wgmma_bf16_n64_turned_a_turned_b", true, false, BF16, 2},
-          {"persistent", {128, 32, 32}, 128, "wgmma_f16_n32_turned_b"},
+          {"persistent", {128, 64, 32}, 128, "wgmma_f16_n64_turned_b"},
           {"in_three_parts", {64, 32, 16}, 256, "wgmma_f16_n16_turned_b_from_zero"},
           {"chained", {64, 48, 32}, 128, "wgmma_f16_n48_held_a", false, false, F16, 2},
           {"chained", {32, 24, 16}, 128, "mma_bf16", true, true, BF16},
