@@ -51,8 +51,11 @@ void add_options(CLI::App& app, Command& command) {
       app.add_flag("--prepare", measuring.check_only, "Only compile and check, on all cores, to fill the caches");
   app.add_flag("--profile", measuring.profile, "Show the time of each kernel in an operation")->excludes(prepare);
   app.add_option("--samples", measuring.samples, "How many elements of each output are checked")->capture_default_str();
-  app.add_option("--seconds", measuring.timer.seconds, "About how long each timing takes")
-      ->capture_default_str()
+  const auto time_for = [&measuring](double seconds) {
+    measuring.timer.seconds = seconds;
+    measuring.timer.most_runs = UINT32_MAX;
+  };
+  app.add_option_function<double>("--seconds", time_for, "About how long each timing takes; by default at most 0.02")
       ->check(CLI::Range(0.0, 3600.0));
   app.add_flag("!--warm", measuring.timer.flush, "Leave the inputs in the device's caches between runs");
   app.add_flag("--list", command.list, "Show the cases, and run none");

@@ -51,7 +51,7 @@ Exit execute(const BenchCommand& command) {
   Recording recording = recorder.finish();
   if (recording.stats().dispatches == 0) fail("{} has no workgroups to time", kernel->info().id());
   const Timing timing =
-      Timer(device, {.most_runs = 100'000, .seconds = command.seconds, .flush = !command.warm}).time(recording);
+      Timer(device, {.most_runs = UINT32_MAX, .seconds = command.seconds, .flush = !command.warm}).time(recording);
   if (!command.trace.empty()) {
     StagedFiles files({command.input});
     files.add(command.trace, perfetto_trace(recording.profile(), info));
