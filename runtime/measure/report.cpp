@@ -44,7 +44,11 @@ std::string format_quantity(double value, std::string_view unit) {
   constexpr std::array kPrefixes{"n", "µ", "m", "", "k", "M", "G", "T", "P"};
   if (!(value > 0) || std::isinf(value)) return fmt::format("{} {}", value, unit);
   size_t prefix = 0;
-  for (value *= 1e9; value >= 999.95 && prefix + 1 < kPrefixes.size(); value /= 1e3) ++prefix;
+  value *= 1e9;
+  while (value >= 999.95 && prefix + 1 < kPrefixes.size()) {
+    value /= 1e3;
+    ++prefix;
+  }
   return fmt::format("{:#.4g} {}{}", value, kPrefixes.at(prefix), unit);
 }
 

@@ -15,6 +15,7 @@ constexpr const char* kSource =
     ;
 
 constexpr uint64_t kInvocations = 256;
+constexpr uint64_t kSumsInATurn = 256;
 constexpr uint64_t kVectorBytes = 16;
 /// A launch's own cost is lost in a run as long as this.
 constexpr double kLongRunSeconds = 2e-3;
@@ -36,7 +37,8 @@ class Meter {
   }
 
   double arithmetic_rate(const Kernel& kernel) {
-    return 2 * 256 * kInvocations * turn_rate(kernel, random(Scalar::F32, kInvocations * 16), kInvocations * 4);
+    return 2.0 * kSumsInATurn * kInvocations *
+           turn_rate(kernel, random(Scalar::F32, kInvocations * 16), kInvocations * 4);
   }
 
   double matrix_rate(const Kernel& kernel) {
