@@ -5,6 +5,7 @@
 #include <cstring>
 #include <map>
 #include <numbers>
+#include <utility>
 
 #include <fmt/ranges.h>
 
@@ -178,10 +179,11 @@ void LibraryTest::for_each_large_kernel(std::string_view kernel_name, const std:
   const auto wanted = [&](const KernelInfo& kernel) {
     const Attributes& about = kernel.attributes;
     if (about.kernel_name != kernel_name) return false;
-    if (on_gpu()) return true;
+    const bool interpreted = backend() == Backend::Cpu;
+    if (about.matrix_units && !interpreted && device().info().matrices.units == MatrixUnits::None) return false;
     const auto& [dtypes, last_rank] = variants.at(about.variant);
-    if (backend() == Backend::Cpu) return last_rank == 0 || about.dtype == dtypes[about.tuning_rank % dtypes.size()];
-    return !about.matrix_units && about.tuning_rank == last_rank && about.dtype == share_of(backend());
+    if (!on_gpu() && !interpreted) return about.tuning_rank == last_rank && about.dtype == share_of(backend());
+    return last_rank == 0 || about.dtype == dtypes[(about.tuning_rank + std::to_underlying(backend())) % dtypes.size()];
   };
   for_each_kernel(wanted, check);
 }

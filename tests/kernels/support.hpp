@@ -90,9 +90,9 @@ class LibraryTest : public BackendTest {
   /// The same for the kernels that `wanted` accepts.
   static void for_each_kernel(const std::function<bool(const KernelInfo&)>& wanted,
                               const std::function<void(const Launch&)>& check);
-  /// For kernels that are slow to emulate. A GPU gets them all. The interpreter gets each tuning, with the dtypes in
-  /// turn. Lavapipe, which compiles for seconds, gets the last tuning of each variant that it could choose, in one
-  /// dtype.
+  /// For kernels that take seconds to compile or to interpret. Each tuning runs in one dtype, and they take the dtypes
+  /// in turn. Lavapipe gets only each variant's last tuning. What is meant for matrix units needs them, or the
+  /// interpreter.
   static void for_each_large_kernel(std::string_view kernel_name, const std::function<void(const Launch&)>& check);
   /// Within `for_each_kernel`: the kernel whose turn it is, and the value of one of its tunables.
   static const Attributes& tested();

@@ -37,8 +37,8 @@ void prepare_attention(Case& c) {
     const uint64_t row = index / width;
     const uint64_t first_key = row / queries / (heads / kv_heads) * keys;
     const uint64_t seen = causal ? keys - queries + (row % queries) + 1 : keys;
-    std::vector<double> query;
-    for (uint64_t i = 0; i < width; ++i) query.push_back(q[(row * width) + i] / std::sqrt(width));
+    std::vector<double> query(width);
+    for (uint64_t i = 0; i < width; ++i) query[i] = q[(row * width) + i] / std::sqrt(width);
     double total = 0;
     double sum = 0;
     for (uint64_t key = first_key; key < first_key + seen; ++key) {
