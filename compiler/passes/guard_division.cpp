@@ -9,26 +9,7 @@ namespace spate::passes {
 using namespace polyfill;
 using ir::Op;
 
-namespace {
-
-void divide_wide_vectors_by_components(ir::Module& module) {
-  replace_instructions(module, [&](Writer&, const ir::Value& value) -> std::optional<Expr> {
-    if (value.op != Op::Divide && value.op != Op::Remainder) return std::nullopt;
-    const ir::Type type = module[value.type];
-    if (type.count == 1 || bytes_of(type.scalar) != 8) return std::nullopt;
-    std::vector<Expr> components;
-    components.reserve(type.count);
-    for (uint32_t i = 0; i < type.count; ++i) {
-      components.push_back(apply(value.op, {Expr(value.operands[0])[i], Expr(value.operands[1])[i]}));
-    }
-    return vector_of(std::move(components));
-  });
-}
-
-}  // namespace
-
 void guard_division(ir::Module& module, Target target) {
-  if (target == Target::Spirv) divide_wide_vectors_by_components(module);
   replace_instructions(module, [&](Writer&, const ir::Value& value) -> std::optional<Expr> {
     if ((value.op != Op::Divide && value.op != Op::Remainder) || value.native) return std::nullopt;
     const Scalar scalar = module[value.type].scalar;
@@ -37,8 +18,10 @@ void guard_division(ir::Module& module, Target target) {
     const Range divisors = range_of(module, value.operands[1]);
     const int64_t smallest = scalar == Scalar::I32 ? INT32_MIN : INT64_MIN;
     const bool may_overflow = divisors.holds(-1) && dividends.holds(static_cast<double>(smallest));
+    const bool may_be_negative = dividends.low < 0 || divisors.low < 0;
+    const bool is_wide_in_spirv = target == Target::Spirv && bytes_of(scalar) == 8;
     const bool from_quotient =
-        value.op == Op::Remainder && target != Target::Cuda && (dividends.low < 0 || divisors.low < 0);
+        value.op == Op::Remainder && target != Target::Cuda && (may_be_negative || is_wide_in_spirv);
     // WGSL's own division is total, but a constant zero divisor is an error there.
     const bool total = target == Target::Wgsl && bytes_of(scalar) == 4 && !ir::literal_of(module, value.operands[1]);
     if (!from_quotient && (total || (!may_overflow && !divisors.holds(0)))) return std::nullopt;

@@ -66,20 +66,30 @@ TEST_P(Found, OnlyTheEndOfAWideUniformIsRead) {
 }
 
 TEST_P(Found, EachComponentOfAWideVectorHasItsOwnDivisor) {
-  static const Kernel kernel = compile_splash(R"({ divide: {
-      x: shader.buffer(vec2u64)
-      y: shader.buffer_rw(vec4u64)
-      main: fn() {
-          let divisors = vec4u64(u64(0x199360a), u64(63), u64(0xfffffffffffffc02), u64(1000))
-          self.y[0] = self.x[local_index()].yyxx % divisors
-          self.y[1] = self.x[local_index()].yyxx / divisors
-      }
-  } })");
-  constexpr uint64_t kX = 0x123456789abcdef0;
-  constexpr uint64_t kY = 0xfedcba9876543210;
-  const auto y = output<uint64_t>(8);
-  run(kernel, {{"x", upload<uint64_t>({kX, kY})}, {"y", y}}, Groups{1, 1, 1});
-  EXPECT_THAT(y.read(), ElementsAre(kY % 0x199360a, kY % 63, kX, kX % 1000, kY / 0x199360a, kY / 63, 0, kX / 1000));
+  for (const char* scalar : {"u64", "i64"}) {
+    for (const char symbol : {'%', '/'}) {
+      const Kernel kernel = compile_splash(fmt::format(R"({{ divide: {{
+          x: shader.buffer(vec4{0})
+          y: shader.buffer_rw(vec2{0})
+          turns: shader.uniform(u32)
+          main: fn() {{
+              let x = self.x[local_index()]
+              var product = vec2{0}(x.w, x.z)
+              for i in local_index()..self.turns {{ product *= (vec2{0}({0}(17163997)) {1} x.zw) + x.xy }}
+              self.y[0] = product
+              unroll for i in 1..3 {{ self.y[i] = self.x[local_index()].zz {1} vec2{0}({0}(26818058), {0}(63)) }}
+          }}
+      }} }})",
+                                                       scalar, symbol));
+      const auto of = [&](uint64_t a, uint64_t b) { return symbol == '%' ? a % b : a / b; };
+      constexpr uint64_t kZ = 0x123456789;
+      const auto y = output<uint64_t>(6);
+      run(kernel, {{"x", upload<uint64_t>({1, 2, kZ, 65})}, {"y", y}, {"turns", 1U}}, Groups{1, 1, 1});
+      EXPECT_THAT(y.read(), ElementsAre(65 * (of(17163997, kZ) + 1), kZ * (of(17163997, 65) + 2), of(kZ, 26818058),
+                                        of(kZ, 63), of(kZ, 26818058), of(kZ, 63)))
+          << scalar << symbol;
+    }
+  }
 }
 
 TEST(FoundInCuda, AVec3OfAnArrayIsAnOrdinaryVector) {
