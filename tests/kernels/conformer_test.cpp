@@ -86,9 +86,8 @@ TEST_P(Conformer, GatedDepthwise) {
 
         std::vector<Estimate> expected;
         for (size_t frame = 0; frame < frames; ++frame) {
-          std::vector<Estimate> row;
-          for (size_t i = 0; i < channels; ++i)
-            row.push_back(convolved(x, weights, biased ? bias[i] : 0, shape, frame, i));
+          std::vector<Estimate> row(channels);
+          for (size_t i = 0; i < channels; ++i) row[i] = convolved(x, weights, biased ? bias[i] : 0, shape, frame, i);
           if (norm == ChannelNorm::Layer) row = layer_normalized(row, y.scalar(), kEpsilon);
           for (size_t i = 0; i < channels; ++i)
             expected.push_back(activated(scaled_and_shifted(row[i], gain[i], shift[i]), Activation::Silu));
