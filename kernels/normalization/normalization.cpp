@@ -17,7 +17,19 @@ enum class Stage : uint8_t { Whole, Summarize, Apply };
 
 /// About what a workgroup takes in one turn.
 constexpr uint32_t kPartColumns = 2048;
-constexpr uint32_t kLongestReach = 1 << 16;
+/// A smaller team pays between these: below, it can't read whole lines of the cache; above, it is a workgroup anyway.
+constexpr uint32_t kFewestForTurns = 256;
+constexpr uint32_t kMostForTurns = 8192;
+
+/// One turn, or as few as a workgroup can manage.
+uint32_t reach_for(uint32_t columns) { return std::bit_ceil(std::min(columns, 1U << 16)); }
+
+struct Pass {
+  Stage stage = Stage::Whole;
+  uint32_t part_columns = 0;
+  uint32_t reach = 0;
+  Buffer summaries;
+};
 
 /// Launches of a kernel that derives from `by_teams`.
 class TeamPasses {
@@ -40,8 +52,18 @@ class TeamPasses {
     const uint32_t fill = workgroups_to_fill(launch.recorder.device().info());
     // A second launch pays only when the rows leave much of the device idle for several turns.
     const bool few_and_long = rows_ < 2 * fill && columns_ > 8 * kPartColumns;
+    const uint32_t reach = reach_for(columns_);
+    // In one turn, a row of just over a power of two leaves nearly half of its team idle.
+    const bool fits_three_quarters = rows_ >= 8 * fill && columns_ <= reach / 4 * 3;
+    const auto whole = [&](uint32_t each_turn) {
+      return [=, this](const Launch& how) { pass(how, {.part_columns = columns_, .reach = each_turn}); };
+    };
     launch_one_of(launch, operation_, {{"rows", rows_}, {"columns", columns_}},
-                  {{.name = "whole", .record = [&](const Launch& how) { pass(how, Stage::Whole, columns_, {}); }},
+                  {{.name = "whole", .record = whole(reach)},
+                   {.name = "in_turns",
+                    .applies = columns_ > kFewestForTurns && columns_ <= kMostForTurns,
+                    .favoured = fits_three_quarters,
+                    .record = whole(reach / 4)},
                    {.name = "split",
                     .applies = columns_ > kPartColumns,
                     .favoured = few_and_long,
@@ -54,17 +76,18 @@ class TeamPasses {
     const uint64_t wanted = std::max<uint64_t>(ceil_div(kWorkgroupsEach * fill, rows_), 2);
     const auto part_columns = static_cast<uint32_t>(ceil_div(columns_, wanted * kPartColumns) * kPartColumns);
     const Buffer summaries = launch.recorder.device().allocate<float>(4 * ceil_div(columns_, part_columns) * rows_);
-    pass(launch, Stage::Summarize, part_columns, summaries);
-    pass(launch, Stage::Apply, part_columns, summaries);
+    for (const Stage stage : {Stage::Summarize, Stage::Apply})
+      pass(launch,
+           {.stage = stage, .part_columns = part_columns, .reach = reach_for(part_columns), .summaries = summaries});
   }
 
-  void pass(const Launch& how, Stage stage, uint32_t part_columns, const Buffer& summaries) const {
+  void pass(const Launch& how, const Pass& work) const {
     std::vector<Argument> all = arguments_;
-    all.insert(all.end(), {{"summaries", summaries},
-                           {"parts", static_cast<uint32_t>(ceil_div(columns_, part_columns))},
-                           {"part_columns", part_columns},
-                           {"reach", std::bit_ceil(std::min(part_columns, kLongestReach))},
-                           {"stage", static_cast<uint32_t>(stage)}});
+    all.insert(all.end(), {{"summaries", work.summaries},
+                           {"parts", static_cast<uint32_t>(ceil_div(columns_, work.part_columns))},
+                           {"part_columns", work.part_columns},
+                           {"reach", work.reach},
+                           {"stage", static_cast<uint32_t>(work.stage)}});
     launch(how, "ml", kernel_name_, all);
   }
 

@@ -35,7 +35,7 @@ std::ostream& operator<<(std::ostream& out, const Shape& shape) {
 
 /// Teams of one, within a subgroup, across subgroups, with several turns, and on parts; each in whole runs and not.
 std::vector<Shape> shapes() {
-  return {{2, 1},    {262, 8},  {70, 37},           {6, 200},          {2, 1001},
+  return {{2, 1},    {262, 8},  {70, 37},           {6, 200},          {2, 1001}, {4, 520, "in_turns"},
           {2, 4104}, {2, 4101}, {2, 6152, "split"}, {2, 4099, "split"}};
 }
 
