@@ -39,6 +39,10 @@ class Lowering {
   /// An element's f32, from its row, its column, and the arguments of a map.
   using ElementRule = std::function<Expr(const Expr& row, const Expr& column, std::span<const ValueId> arguments)>;
 
+  using Access = std::function<void(std::vector<ValueId> tensor, bool whole)>;
+  /// What is known of an access. Each includes those before it.
+  enum class Known : uint8_t { LayerAligned, RowsAligned, Whole };
+
   TypeId type_of(const ir::Type& tile, Form form, Scalar scalar) {
     const uint32_t columns = tile.columns == 1 ? grain_.n : tile.columns;
     return module_.types.add({.kind = ir::TypeKind::Tile,
@@ -170,22 +174,25 @@ class Lowering {
     });
   }
 
-  /// The operands of a tensor whose rows start on 16 bytes, with masks that show this to the driver.
-  std::vector<ValueId> aligned_tensor(const ir::Value& access, bool whole) {
+  /// The operands of a tensor that is one layer of a view. Masks show the driver what starts on 16 bytes.
+  std::vector<ValueId> layer_tensor(const ir::Value& access, Known known) {
     const View view(code_, access, false);
     const uint32_t run = 16 / bytes_of(view.scalar());
-    const auto aligned = [&](const Expr& count) { return code_.build(count & ~(run - 1)); };
-    const ValueId column = access.operand(Column);
-    return {code_.at(view.buffer(), aligned(view[Layer] * view[LayerStride])),
+    const auto masked = [&](bool aligned, const Expr& count) {
+      return code_.build(aligned ? count & ~(run - 1) : count);
+    };
+    const bool whole = known == Known::Whole;
+    return {code_.at(view.buffer(), masked(true, view[Layer] * view[LayerStride])),
             code_.build(whole ? view[Rows] : select(view[Layer] < view[Layers], view[Rows], 0)),
-            aligned(view[RowStride]),
+            masked(known != Known::LayerAligned, view[RowStride]),
             access.operand(Row),
             access.operand(Columns),
             builder_.u32(1),
-            whole || passes::known_multiple(module_, column) >= run ? aligned(column) : column};
+            masked(whole || passes::known_multiple(module_, access.operand(Column)) >= run, view[Column])};
   }
 
-  std::vector<ValueId> any_tensor(const ir::Value& access) {
+  /// Those of the whole view, which a driver walks element by element.
+  std::vector<ValueId> view_tensor(const ir::Value& access) {
     std::vector<ValueId> operands{code_.at(access.operand(Buffer), 0)};
     for (const auto which : {Layers, LayerStride, Layer, Rows, RowStride, Row, Columns}) {
       operands.push_back(access.operand(which));
@@ -194,22 +201,31 @@ class Lowering {
     return operands;
   }
 
-  /// Builds an access both as a whole one and as any other, with the test between them.
-  void whole_or_not(const ir::Value& access, const std::function<void(std::vector<ValueId>, bool whole)>& build) {
-    if (access.native) return build(aligned_tensor(access, true), true);
+  /// Builds an access in each way, with the tests that choose the fastest one that is right.
+  void in_each_way(const ir::Value& access, const Access& build) {
+    const auto whole = [&] { build(layer_tensor(access, Known::Whole), true); };
+    if (access.native) return whole();
+    code_.either(is_whole(code_, access), whole, [&] { in_clipped_ways(access, build); });
+  }
+
+  void in_clipped_ways(const ir::Value& access, const Access& build) {
+    const View view(code_, access, false);
     code_.either(
-        is_whole(code_, access), [&] { build(aligned_tensor(access, true), true); },
-        [&] { build(any_tensor(access), false); });
+        view[Layer] * view[LayerStride] % (16 / bytes_of(view.scalar())) == 0,
+        [&] { build(layer_tensor(access, Known::LayerAligned), false); }, [&] { build(view_tensor(access), false); });
   }
 
   ValueId load(const ir::Value& access, Form form) {
     const ir::Type& type = module_[access.type];
     const Intrinsic which = form.transposed ? Intrinsic::LoadTransposed : Intrinsic::Load;
     const TypeId stored = type_of(type, form, type.scalar);
-    if (form.is_factor()) return intrinsic(which, stored, aligned_tensor(access, access.native), access.native);
+    if (form.is_factor()) {
+      const Known known = access.native ? Known::Whole : Known::RowsAligned;
+      return intrinsic(which, stored, layer_tensor(access, known), access.native);
+    }
     if (type.columns == 1 || type.scalar == Scalar::BF16) return load_by_elements(access, form);
     const ValueId result = builder_.variable(access.name, stored);
-    whole_or_not(access, [&](std::vector<ValueId> tensor, bool whole) {
+    in_each_way(access, [&](std::vector<ValueId> tensor, bool whole) {
       builder_.store(result, intrinsic(which, stored, std::move(tensor), whole));
     });
     return convert(type_of(type, form, Scalar::F32), builder_.load(result));
@@ -239,11 +255,11 @@ class Lowering {
       tensor.push_back(stored);
       intrinsic(Intrinsic::Store, module_.types.none(), std::move(tensor), whole);
     };
-    if (type.columns != 1) return whole_or_not(access, build);
+    if (type.columns != 1) return in_each_way(access, build);
     // The view is cut off before the copies of the column.
     const Expr column = access.operand(Column);
     access.operands[std::to_underlying(Columns)] = code_.build(select(column < access.operand(Columns), column + 1, 0));
-    build(any_tensor(access), false);
+    in_clipped_ways(access, build);
   }
 
   ir::Module& module_;
