@@ -68,8 +68,8 @@ def bundle(build: Path, output: Path) -> None:
     with tempfile.TemporaryDirectory(dir=output.parent) as scratch:
         staged, draft = Path(scratch) / "staged", Path(scratch) / "draft"
         _stage(build, staged)
-        # The programs share most of their code, which a large dictionary finds.
-        filters = [{"id": lzma.FILTER_LZMA2, "preset": 0, "dict_size": 32 << 20}]
+        # The programs share most of their bytes, which a dictionary larger than any one of them finds.
+        filters = [{"id": lzma.FILTER_LZMA2, "preset": 0, "dict_size": 64 << 20}]
         with draft.open("wb") as file:
             file.write(LAUNCHER.encode())
             with lzma.open(file, "wb", filters=filters) as packed, tarfile.open(fileobj=packed, mode="w|") as archive:

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 import torch
 from torch.nn import functional
-from torch.nn.attention.bias import causal_lower_right
 
 from .cases import IN_A_GRAPH, Case, Result
 from .timer import Timer, Work
@@ -100,7 +99,12 @@ def attention(s: Setting) -> Peers:
     q, k, v = s.random(1, heads, tokens, width), s.random(1, kv_heads, keys, width), s.random(1, kv_heads, keys, width)
     # The queries are the last tokens, so a lone one sees every key.
     causal = bool(s.size("causal", 1)) and tokens > 1
-    mask = {"attn_mask": causal_lower_right(tokens, keys)} if causal and keys != tokens else {"is_causal": causal}
+    mask = {"is_causal": causal}
+    if causal and keys != tokens:
+        # This takes seconds to import.
+        from torch.nn.attention.bias import causal_lower_right
+
+        mask = {"attn_mask": causal_lower_right(tokens, keys)}
     yield "PyTorch", lambda: functional.scaled_dot_product_attention(q, k, v, enable_gqa=kv_heads != heads, **mask)
 
 
