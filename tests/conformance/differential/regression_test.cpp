@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "spate/tests/cuda_shim/shim.hpp"
