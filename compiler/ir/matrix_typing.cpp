@@ -17,9 +17,10 @@ bool sides_multiply(const Type& a, const Type& b, const Type& c) {
   return a.columns == b.count && has_sides(c, a.count, b.columns);
 }
 
-class Typing {
+class MatrixTyping {
  public:
-  Typing(const Module& module, const Value& value) : module_(module), value_(value), result_(module[value.type]) {}
+  MatrixTyping(const Module& module, const Value& value)
+      : module_(module), value_(value), result_(module[value.type]) {}
 
   bool fits() const {
     const bool no_result = result_.kind == TypeKind::Void;
@@ -131,7 +132,7 @@ bool holds_matrix_or_tile(const Module& module, TypeId type) {
   return false;
 }
 
-bool fits_matrices_or_tiles(const Module& module, const Value& value) { return Typing(module, value).fits(); }
+bool fits_matrices_or_tiles(const Module& module, const Value& value) { return MatrixTyping(module, value).fits(); }
 
 bool is_shared_element(const Module& module, ValueId pointer) {
   if (module[pointer].op != Op::Element) return false;

@@ -47,9 +47,9 @@ void keep_layouts(ir::Module& module) {
   }
 }
 
-class Emulator {
+class Int64Emulator {
  public:
-  explicit Emulator(ir::Module& module) : module_(module), pair_(module.types.vector(Scalar::U32, 2)) {}
+  explicit Int64Emulator(ir::Module& module) : module_(module), pair_(module.types.vector(Scalar::U32, 2)) {}
 
   void run() {
     first_operand_types_.resize(module_.values.size());
@@ -165,7 +165,7 @@ void emulate_int64(ir::Module& module) {
   for (TypeId type{0}; type.index < module.types.size(); ++type.index) any |= is_wide(module[type]);
   if (!any) return;
   keep_layouts(module);
-  Emulator(module).run();
+  Int64Emulator(module).run();
 }
 
 }  // namespace spate::passes

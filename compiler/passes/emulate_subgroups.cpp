@@ -40,9 +40,9 @@ void check_subgroups_stay_whole(const ir::Module& module, SubgroupSizes sizes) {
   });
 }
 
-class Emulator {
+class SubgroupEmulator {
  public:
-  Emulator(ir::Module& module, uint32_t size)
+  SubgroupEmulator(ir::Module& module, uint32_t size)
       : module_(module),
         size_(size),
         invocations_(module.workgroup_size[0] * module.workgroup_size[1] * module.workgroup_size[2]),
@@ -174,7 +174,7 @@ class Emulator {
 }  // namespace
 
 void emulate_subgroups(ir::Module& module, SubgroupSizes sizes) {
-  Emulator emulator(module, sizes.needed);
+  SubgroupEmulator emulator(module, sizes.needed);
   // The queries go first: as constants, they let more control flow be shown uniform.
   ir::rewrite(module, [&](Builder& builder, ValueId id) { return emulator.replace_query(builder, id); });
   const bool all_meet = all_meet_at_each_operation(module);

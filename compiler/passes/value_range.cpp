@@ -13,7 +13,7 @@ using namespace ir;
 
 constexpr uint32_t kDeepest = 6;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
-constexpr double kLargestSubgroup = 128;
+constexpr double kMostLanes = 128;
 
 Range range_of_type(Scalar scalar) {
   if (is_float(scalar)) return {.low = -kInfinity, .high = kInfinity, .nan = true};
@@ -130,8 +130,8 @@ class RangeFinder {
       case Op::LocalId: return {.high = std::max({x, y, z}) - 1.0};
       case Op::LocalIndex:
       case Op::SubgroupId: return {.high = (1.0 * x * y * z) - 1};
-      case Op::SubgroupLane: return {.high = kLargestSubgroup - 1};
-      case Op::SubgroupSize: return {.low = 1, .high = kLargestSubgroup};
+      case Op::SubgroupLane: return {.high = kMostLanes - 1};
+      case Op::SubgroupSize: return {.low = 1, .high = kMostLanes};
       case Op::GroupCount: return {.low = 1, .high = any_.high};
       case Op::Bitcast: {
         const Scalar from = module_.type_of(value_.operands[0]).scalar;

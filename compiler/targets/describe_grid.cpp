@@ -43,9 +43,9 @@ std::optional<GridOp> counterpart(Op op) {
 }
 
 /// Runs the grid's or the guard's function on symbols. Both sides of an `if` run, and selects join what they stored.
-class Tracer {
+class GridTracer {
  public:
-  Tracer(const ir::Module& module, ir::FunctionId root, std::string_view noun)
+  GridTracer(const ir::Module& module, ir::FunctionId root, std::string_view noun)
       : module_(module), root_(root), noun_(noun) {}
 
   /// A function of fewer than three results repeats its first.
@@ -279,10 +279,10 @@ class Tracer {
 
 }  // namespace
 
-Grid describe_grid(const ir::Module& module) { return Tracer(module, module.grid, "grid").trace(); }
+Grid describe_grid(const ir::Module& module) { return GridTracer(module, module.grid, "grid").trace(); }
 
 Guard describe_guard(const ir::Module& module) {
-  Grid traced = Tracer(module, module.guard, "guard").trace();
+  Grid traced = GridTracer(module, module.guard, "guard").trace();
   return {.steps = std::move(traced.steps), .result = traced.results[0]};
 }
 

@@ -73,7 +73,7 @@ ir::ValueId scalar_for(const Call& call, const ir::Type& matrix) {
   return context.code(given.span).convert(matrix.scalar, value);
 }
 
-Item emit(const Call& call, ir::Value made) {
+Item emit_matrix(const Call& call, ir::Value made) {
   return item_of(call.context, call.context.code(call.span).fold_or_append(std::move(made)));
 }
 
@@ -105,25 +105,26 @@ ir::Value access(const Call& call, Op op, const ir::Type& matrix) {
 
 Item fill(const Call& call) {
   const ir::TypeId type = wanted_matrix(call);
-  return emit(call, {.op = Op::MatrixFill, .type = type, .operands = {scalar_for(call, call.context.module[type])}});
+  return emit_matrix(call,
+                     {.op = Op::MatrixFill, .type = type, .operands = {scalar_for(call, call.context.module[type])}});
 }
 
-Item load(const Call& call) {
+Item load_matrix(const Call& call) {
   const ir::TypeId type = wanted_matrix(call);
   ir::Value made = access(call, Op::MatrixLoad, call.context.module[type]);
   made.type = type;
-  return emit(call, std::move(made));
+  return emit_matrix(call, std::move(made));
 }
 
-Item store(const Call& call) {
+Item store_matrix(const Call& call) {
   const ir::ValueId matrix = matrix_at(call, 0);
   ir::Value made = access(call, Op::MatrixStore, call.context.module.type_of(matrix));
   made.type = call.context.module.types.none();
   made.operands.push_back(matrix);
-  return emit(call, std::move(made));
+  return emit_matrix(call, std::move(made));
 }
 
-Item mul_add(const Call& call) {
+Item mul_add_matrix(const Call& call) {
   Context& context = call.context;
   const std::vector operands{matrix_at(call, 0), matrix_at(call, 1), matrix_at(call, 2)};
   const bool of_floats = is_float(context.module.type_of(operands[0]).scalar);
@@ -141,14 +142,14 @@ Item mul_add(const Call& call) {
   }
   check_product(call);
   if (of_floats) refuse_unordered_sum(call);
-  return emit(call, {.op = Op::MatrixMulAdd, .type = context.module[operands[2]].type, .operands = operands});
+  return emit_matrix(call, {.op = Op::MatrixMulAdd, .type = context.module[operands[2]].type, .operands = operands});
 }
 
 Item scale(const Call& call) {
   const ir::ValueId matrix = matrix_at(call, 0);
   const ir::TypeId type = call.context.module[matrix].type;
-  return emit(call,
-              {.op = Op::MatrixScale, .type = type, .operands = {matrix, scalar_for(call, call.context.module[type])}});
+  return emit_matrix(
+      call, {.op = Op::MatrixScale, .type = type, .operands = {matrix, scalar_for(call, call.context.module[type])}});
 }
 
 Item convert_matrix(const Call& call) {
@@ -163,21 +164,21 @@ Item convert_matrix(const Call& call) {
                               context.describe(call.arguments[1].item)),
                   "it changes only the component; to change the use, store the matrix and load it again");
   }
-  return emit(call, {.op = Op::MatrixConvert, .type = type, .operands = {matrix}});
+  return emit_matrix(call, {.op = Op::MatrixConvert, .type = type, .operands = {matrix}});
 }
 
-constexpr auto kBuiltins = std::to_array<Special>({
+constexpr auto kMatrixBuiltins = std::to_array<Special>({
     {"shader.coopmat", 4, 4, matrix_type},
     {"coopmat_fill", 2, 2, fill},
-    {"coopmat_load", 4, 4, load},
-    {"coopmat_store", 4, 4, store},
-    {"coopmat_mul_add", 3, 3, mul_add},
+    {"coopmat_load", 4, 4, load_matrix},
+    {"coopmat_store", 4, 4, store_matrix},
+    {"coopmat_mul_add", 3, 3, mul_add_matrix},
     {"coopmat_scale", 2, 2, scale},
     {"coopmat_convert", 2, 2, convert_matrix},
 });
 
 }  // namespace
 
-std::span<const Special> matrix_builtins() { return kBuiltins; }
+std::span<const Special> matrix_builtins() { return kMatrixBuiltins; }
 
 }  // namespace spate::dsl

@@ -52,13 +52,13 @@ void fold_heads(AttentionArguments& work) {
   }
 }
 
-struct Plan {
+struct AttentionPlan {
   uint32_t position_step = 1;
   uint32_t splits = 1;
   uint32_t groups_to_fill = 0;
 };
 
-void record(const Launch& launch, const AttentionArguments& work, Plan plan) {
+void record(const Launch& launch, const AttentionArguments& work, AttentionPlan plan) {
   BufferOf<float> partials;
   BufferOf<float> weights;
   if (plan.splits > 1) {

@@ -39,12 +39,12 @@ struct Product {
   uint32_t sums_stride() const { return static_cast<uint32_t>(ceil_div(shape.n, 4) * 4); }
 };
 
-struct Plan {
+struct ProductPlan {
   uint32_t splits = 1;
   uint32_t groups_to_fill = 0;
 };
 
-void record(const Launch& launch, const Product& product, Plan plan) {
+void record(const Launch& launch, const Product& product, ProductPlan plan) {
   const auto [m, n, k, batches] = product.shape;
   const bool gated = static_cast<bool>(product.up);
   Buffer partials = product.sums;
@@ -121,7 +121,7 @@ Operand aligned_copy(const Launch& launch, const Operand& operand, Scalar scalar
 void choose_and_record(const Launch& launch, const Product& product) {
   const auto [m, n, k, batches] = product.shape;
   const uint32_t fill = workgroups_to_fill(launch.recorder.device().info());
-  const Plan plan{.splits = splits_to_fill(product, fill), .groups_to_fill = fill};
+  const ProductPlan plan{.splits = splits_to_fill(product, fill), .groups_to_fill = fill};
 
   const Operand up(product.up, product.b.row_stride, product.b.layer_stride);
   const bool a_aligned = is_aligned(product.a, product.scalar);

@@ -69,6 +69,7 @@ function(spate_add_kernels target)
     COMMENT "Compiling the kernels of ${arg_NAME}"
     VERBATIM)
   target_sources(${target} PRIVATE "${stem}.cpp" "${stem}.hpp")
+  set_source_files_properties("${stem}.cpp" TARGET_DIRECTORY ${target} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${folder}>")
   # As properties, since target_link_libraries would force one of its two signatures on the caller.
   set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES spate::runtime_registry)

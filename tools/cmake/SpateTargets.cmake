@@ -14,6 +14,8 @@ endfunction()
 function(spate_set_options target)
   # Designated initialisers leave out what has a default. The reference arithmetic must never be fused.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off)
+  # GCC takes each source of a unity build for a header.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
   set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${SPATE_WARNINGS_AS_ERRORS})
   target_link_libraries(${target} PRIVATE fmt::fmt)
 endfunction()

@@ -19,13 +19,13 @@ INCLUDE = re.compile(rb'^\s*#\s*include\s*"([^"]+)"', re.MULTILINE)
 
 @dataclass(frozen=True)
 class Unit:
-    """One entry of compile_commands.json."""
+    """One entry of compile_commands.json. In a unity build its source includes several of the project's."""
 
     source: Path
     words: list[str]
 
     def inputs(self) -> list[Path]:
-        """The source and the project's headers that it reaches. The pinned toolchain stands for the other headers."""
+        """The source and the project's files that it reaches. The pinned toolchain stands for the other headers."""
         folders = [Path(word[2:]) for word in self.words if word.startswith("-I")]
         found = [self.source]
         for path in found:
@@ -65,15 +65,17 @@ def _tidy(unit: Unit, build: Path) -> bool:
 
 def _tidy_all(sources: list[Path], build: Path) -> None:
     entries = json.loads((build / "compile_commands.json").read_text())
-    units = {Path(entry["file"]): Unit(Path(entry["file"]), shlex.split(entry["command"])) for entry in entries}
-    chosen = [units[source] for source in sources if source in units]
-    for source in sorted(set(sources) - set(units)):
+    units = [Unit(Path(entry["file"]), shlex.split(entry["command"])) for entry in entries]
+    unit_of = {path: unit for unit in units if unit.source.exists() for path in unit.inputs()}
+    chosen = list({unit_of[source].source: unit_of[source] for source in sources if source in unit_of}.values())
+    unbuilt = sorted(set(sources) - set(unit_of))
+    for source in unbuilt:
         say(f"clang-tidy: {source.relative_to(ROOT)} is not checked, as {build} doesn't compile it")
     with ThreadPoolExecutor(CORES) as pool:
         results = list(pool.map(lambda unit: _tidy(unit, build), chosen))
     if not all(results):
-        raise DevError(f"clang-tidy found faults in {results.count(False)} of {len(results)} files")
-    say(f"clang-tidy: {len(results)} files are clean")
+        raise DevError(f"clang-tidy found faults in {results.count(False)} of {len(results)} units")
+    say(f"clang-tidy: {len(sources) - len(unbuilt)} files are clean")
 
 
 def lint(paths: list[str], build: Path) -> None:

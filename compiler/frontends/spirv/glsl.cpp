@@ -15,13 +15,13 @@ using ir::ValueId;
 
 constexpr size_t kFirst = 2;  // After the instruction set and the instruction's number.
 
-struct Direct {
+struct DirectFunction {
   GLSLstd450 from;
   Op to;
   Sign sign = Sign::OfResult;
 };
 
-constexpr auto kDirect = std::to_array<Direct>({
+constexpr auto kDirectFunctions = std::to_array<DirectFunction>({
     {GLSLstd450Round, Op::Round},
     {GLSLstd450RoundEven, Op::Round},
     {GLSLstd450Trunc, Op::Trunc},
@@ -194,9 +194,9 @@ class Expander {
 }  // namespace
 
 ValueId translate_glsl(const Site& site) {
-  const auto* direct = std::ranges::find(kDirect, site.instruction[1], &Direct::from);
-  return site.as_result(direct == kDirect.end() ? Expander(site).expand()
-                                                : site.apply(direct->to, direct->sign, kFirst));
+  const auto* direct = std::ranges::find(kDirectFunctions, site.instruction[1], &DirectFunction::from);
+  return site.as_result(direct == kDirectFunctions.end() ? Expander(site).expand()
+                                                         : site.apply(direct->to, direct->sign, kFirst));
 }
 
 }  // namespace spate::spirv_frontend

@@ -16,7 +16,6 @@ using ir::MatrixUse;
 using ir::Op;
 using ir::ValueId;
 using passes::tiles::Expr;
-using passes::tiles::Layout;
 using passes::tiles::Operand;
 
 /// Workgroup memory is counted in quads of 16 bytes, on which matrices must start.
@@ -53,9 +52,9 @@ struct Staged {
 uint32_t band_pitch(const Plan& plan) { return (plan.across * plan.columns * plan.shape.n / kWordsInQuad) | 1; }
 uint32_t band_quads(const Plan& plan) { return plan.down * plan.shape.m * band_pitch(plan); }
 
-class Lowering final : public passes::tiles::Lowering {
+class SubgroupLowering final : public passes::tiles::Lowering {
  public:
-  Lowering(ir::Module& module, passes::TileOptions options, const MatrixSupport& matrices, uint32_t most_quads)
+  SubgroupLowering(ir::Module& module, passes::TileOptions options, const MatrixSupport& matrices, uint32_t most_quads)
       : passes::tiles::Lowering(module, std::move(options)), matrices_(matrices), most_quads_(most_quads) {
     quads_ = builder_.add_global({.name = "matrix_memory", .space = ir::Space::Workgroup, .type = quad_array()});
   }
@@ -252,7 +251,7 @@ class Lowering final : public passes::tiles::Lowering {
         });
       });
       code_.barrier();
-      const Layout layout = layout_of(tile);
+      const passes::tiles::Layout layout = layout_of(tile);
       for_each_run(layout, layout.columns.run, [&](const Expr& index, const Expr& row, const Expr& column) {
         code_.when(row / height == band, [&] {
           const ValueId words = builder_.load(quad(row % height * pitch + column / kWordsInQuad));
@@ -323,7 +322,7 @@ void lower_to_subgroup_matrices(ir::Module& module, passes::TileOptions options,
   const uint32_t own = std::min(derive_requirements(module).workgroup_bytes, options.workgroup_bytes);
   const uint32_t quads = (options.workgroup_bytes - own) / kQuadBytes * 3 / 4;
   options.workgroup_bytes -= quads * kQuadBytes;
-  Lowering lowering(module, std::move(options), matrices, quads);
+  SubgroupLowering lowering(module, std::move(options), matrices, quads);
   lowering.run();
   lowering.finish();
 }

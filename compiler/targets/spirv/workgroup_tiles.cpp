@@ -20,9 +20,9 @@ using passes::tiles::Expr;
 using passes::tiles::View;
 using enum ir::TileOperand;
 
-class Lowering {
+class WorkgroupLowering {
  public:
-  Lowering(ir::Module& module, const workgroup_matrices::Grain& grain)
+  WorkgroupLowering(ir::Module& module, const workgroup_matrices::Grain& grain)
       : module_(module), grain_(grain), needed_(needed_forms(module)), builder_(module), code_(builder_, functions_) {}
 
   void run() {
@@ -276,7 +276,7 @@ class Lowering {
 }  // namespace
 
 void lower_to_workgroup_matrices(ir::Module& module, const workgroup_matrices::Grain& grain) {
-  Lowering(module, grain).run();
+  WorkgroupLowering(module, grain).run();
 }
 
 }  // namespace spate::targets::spirv

@@ -8,14 +8,14 @@ namespace {
 using ir::Op;
 
 /// Which orders of accesses and barriers a stretch of code may hold.
-struct Trace {
+struct FenceTrace {
   bool access = false;
   bool barrier = false;
   bool access_then_barrier = false;
   bool barrier_then_access = false;
   bool barrier_between = false;
 
-  void append(const Trace& next) {
+  void append(const FenceTrace& next) {
     barrier_between |=
         next.barrier_between || (access_then_barrier && next.access) || (access && next.barrier_then_access);
     access_then_barrier |= next.access_then_barrier || (access && next.barrier);
@@ -25,12 +25,12 @@ struct Trace {
   }
 };
 
-Trace trace_of(const ir::Module& module, ir::BlockId block, const std::vector<Trace>& functions) {
-  Trace trace;
+FenceTrace trace_of(const ir::Module& module, ir::BlockId block, const std::vector<FenceTrace>& functions) {
+  FenceTrace trace;
   for (const ir::ValueId id : module[block].values) {
     const ir::Value& value = module[id];
     if (value.op == Op::If || value.op == Op::Loop) {
-      Trace inner = trace_of(module, value.blocks[0], functions);
+      FenceTrace inner = trace_of(module, value.blocks[0], functions);
       inner.append(trace_of(module, value.blocks[1], functions));
       trace.append(inner);
       if (value.op == Op::Loop) trace.append(inner);
@@ -49,7 +49,7 @@ Trace trace_of(const ir::Module& module, ir::BlockId block, const std::vector<Tr
 }  // namespace
 
 bool barriers_order_buffers(const ir::Module& module) {
-  std::vector<Trace> functions(module.functions.size());
+  std::vector<FenceTrace> functions(module.functions.size());
   for (const ir::FunctionId function : ir::reached_functions(module, module.entry)) {
     functions[function.index] = trace_of(module, module[function].body, functions);
   }

@@ -10,7 +10,7 @@
 namespace spate::hub::jinja {
 namespace {
 
-using Kind = Expression::Kind;
+using Form = Expression::Kind;
 
 constexpr uint32_t kMostNesting = 64;
 constexpr uint32_t kMostHeight = 200;
@@ -74,7 +74,7 @@ Expression ExpressionParser::tuple(bool with_conditional) {
   const Span span = peek().span;
   Expression first = item();
   if (!at(",")) return first;
-  Expression result = node(Kind::Tuple, span, "", std::move(first));
+  Expression result = node(Form::Tuple, span, "", std::move(first));
   while (take(",") && !at(")") && peek().kind != Lexeme::Kind::Close) attach(result, item());
   return result;
 }
@@ -86,20 +86,20 @@ Expression ExpressionParser::expression() {
     Expression condition = disjunction();
     Expression otherwise =
         take("else") ? expression() : literal(word->span, Value::Undefined{"this 'if' has no 'else'"});
-    value = node(Kind::Conditional, word->span, "", std::move(value), std::move(condition), std::move(otherwise));
+    value = node(Form::Conditional, word->span, "", std::move(value), std::move(condition), std::move(otherwise));
   }
   return value;
 }
 
 Expression ExpressionParser::disjunction() {
   Expression value = conjunction();
-  while (const Lexeme* word = take_any({"or"})) value = node(Kind::Or, word->span, "", std::move(value), conjunction());
+  while (const Lexeme* word = take_any({"or"})) value = node(Form::Or, word->span, "", std::move(value), conjunction());
   return value;
 }
 
 Expression ExpressionParser::conjunction() {
   Expression value = negation();
-  while (const Lexeme* word = take_any({"and"})) value = node(Kind::And, word->span, "", std::move(value), negation());
+  while (const Lexeme* word = take_any({"and"})) value = node(Form::And, word->span, "", std::move(value), negation());
   return value;
 }
 
@@ -107,7 +107,7 @@ Expression ExpressionParser::negation() {
   const Lexeme* word = take_any({"not"});
   if (word == nullptr) return comparison();
   const Nested nested(*this);
-  return node(Kind::Not, word->span, "", negation());
+  return node(Form::Not, word->span, "", negation());
 }
 
 Expression ExpressionParser::comparison() {
@@ -116,8 +116,8 @@ Expression ExpressionParser::comparison() {
     const bool negated = at("in", 1) && take("not");
     const Lexeme* op = take_any({"==", "!=", "<", "<=", ">", ">=", "in"});
     if (op == nullptr) return value;
-    if (!chained) value = node(Kind::Compare, op->span, "", std::move(value));
-    attach(value, node(Kind::Keyword, op->span, negated ? "not in" : op->text, arithmetic(0)));
+    if (!chained) value = node(Form::Compare, op->span, "", std::move(value));
+    attach(value, node(Form::Keyword, op->span, negated ? "not in" : op->text, arithmetic(0)));
   }
 }
 
@@ -127,7 +127,7 @@ Expression ExpressionParser::arithmetic(size_t level) {
   if (level == std::size(kLevels)) return with_filters(unary());
   Expression value = arithmetic(level + 1);
   while (const Lexeme* op = take_any(kLevels[level])) {
-    value = node(Kind::Calculate, op->span, op->text, std::move(value), arithmetic(level + 1));
+    value = node(Form::Calculate, op->span, op->text, std::move(value), arithmetic(level + 1));
   }
   return value;
 }
@@ -136,7 +136,7 @@ Expression ExpressionParser::unary() {
   const Lexeme* sign = take_any({"-", "+"});
   if (sign == nullptr) return with_postfixes(primary());
   const Nested nested(*this);
-  return node(Kind::Calculate, sign->span, sign->text, literal(sign->span, 0), unary());
+  return node(Form::Calculate, sign->span, sign->text, literal(sign->span, 0), unary());
 }
 
 Expression ExpressionParser::with_filters(Expression value) {
@@ -147,14 +147,14 @@ Expression ExpressionParser::with_filters(Expression value) {
 
 Expression ExpressionParser::filter(Expression value) {
   const Lexeme& name = expect(Lexeme::Kind::Name, "a filter");
-  return with_arguments(node(Kind::Filter, name.span, name.text, std::move(value)));
+  return with_arguments(node(Form::Filter, name.span, name.text, std::move(value)));
 }
 
 Expression ExpressionParser::test(Expression value) {
   using enum Lexeme::Kind;
   const bool negated = take("not");
   const Lexeme& name = expect(Name, "a test");
-  Expression result = node(Kind::Test, name.span, name.text, std::move(value));
+  Expression result = node(Form::Test, name.span, name.text, std::move(value));
   const Lexeme::Kind kind = peek().kind;
   const bool is_word = kind == Name && !at("else") && !at("or") && !at("and") && !at("if");
   if (is_word || kind == String || kind == Integer || kind == Float || at("[") || at("{")) {
@@ -162,33 +162,33 @@ Expression ExpressionParser::test(Expression value) {
   } else {
     result = with_arguments(std::move(result));
   }
-  return negated ? node(Kind::Not, name.span, "", std::move(result)) : std::move(result);
+  return negated ? node(Form::Not, name.span, "", std::move(result)) : std::move(result);
 }
 
 Expression ExpressionParser::with_postfixes(Expression value) {
   for (;;) {
     const Span span = at("(") ? value.span : peek().span;
     if (at("(")) {
-      value = with_arguments(node(Kind::Call, span, "", std::move(value)));
+      value = with_arguments(node(Form::Call, span, "", std::move(value)));
     } else if (take("[")) {
       value = subscript(std::move(value), span);
     } else if (!take(".")) {
       return value;
     } else if (peek().kind == Lexeme::Kind::Integer) {
-      value = node(Kind::Item, span, "", std::move(value), number());
+      value = node(Form::Item, span, "", std::move(value), number());
     } else {
       const std::string& name = expect(Lexeme::Kind::Name, "a name").text;
-      value = at("(") ? with_arguments(node(Kind::Method, span, name, std::move(value)))
-                      : node(Kind::Item, span, "", std::move(value), literal(span, name));
+      value = at("(") ? with_arguments(node(Form::Method, span, name, std::move(value)))
+                      : node(Form::Item, span, "", std::move(value), literal(span, name));
     }
   }
 }
 
 Expression ExpressionParser::subscript(Expression value, const Span& span) {
   const auto bound = [&] { return at(":") || at("]") ? literal(span, nullptr) : expression(); };
-  Expression result = node(Kind::Item, span, "", std::move(value), at("]") ? expression() : bound());
+  Expression result = node(Form::Item, span, "", std::move(value), at("]") ? expression() : bound());
   if (take(":")) {
-    result.kind = Kind::Slice;
+    result.kind = Form::Slice;
     attach(result, bound());
     attach(result, take(":") ? bound() : literal(span, nullptr));
   }
@@ -202,7 +202,7 @@ Expression ExpressionParser::with_arguments(Expression call) {
     if (peek().kind == Lexeme::Kind::Name && at("=", 1)) {
       const Lexeme& name = next();
       next();
-      attach(call, node(Kind::Keyword, name.span, name.text, expression()));
+      attach(call, node(Form::Keyword, name.span, name.text, expression()));
     } else {
       attach(call, expression());
     }
@@ -214,7 +214,7 @@ Expression ExpressionParser::with_arguments(Expression call) {
 
 Expression ExpressionParser::variable() {
   const Lexeme& name = expect(Lexeme::Kind::Name, "a name");
-  return node(Kind::Variable, name.span, name.text);
+  return node(Form::Variable, name.span, name.text);
 }
 
 Expression ExpressionParser::primary() {
@@ -222,10 +222,10 @@ Expression ExpressionParser::primary() {
   if (take_any({"true", "True"}) != nullptr) return literal(span, true);
   if (take_any({"false", "False"}) != nullptr) return literal(span, false);
   if (take_any({"none", "None"}) != nullptr) return literal(span, nullptr);
-  if (take("[")) return collection(Kind::Sequence, span, "]");
-  if (take("{")) return collection(Kind::Mapping, span, "}");
+  if (take("[")) return collection(Form::Sequence, span, "]");
+  if (take("{")) return collection(Form::Mapping, span, "}");
   if (take("(")) {
-    Expression inner = at(")") ? node(Kind::Tuple, span, "") : tuple();
+    Expression inner = at(")") ? node(Form::Tuple, span, "") : tuple();
     expect(")");
     return inner;
   }
@@ -253,11 +253,11 @@ Expression ExpressionParser::number() {
   return lexeme.kind == Lexeme::Kind::Float ? parse(0.0) : parse(int64_t{0});
 }
 
-Expression ExpressionParser::collection(Kind kind, const Span& span, std::string_view closing) {
+Expression ExpressionParser::collection(Form kind, const Span& span, std::string_view closing) {
   Expression result = node(kind, span, "");
   while (!at(closing)) {
     attach(result, expression());
-    if (kind == Kind::Mapping) {
+    if (kind == Form::Mapping) {
       expect(":");
       attach(result, expression());
     }

@@ -12,7 +12,7 @@
 namespace spate::hub::jinja {
 namespace {
 
-using Kind = Lexeme::Kind;
+using LexemeKind = Lexeme::Kind;
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_name_part(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
@@ -29,7 +29,7 @@ class Lexer {
       text_before(tag);
       if (tag < source_.size()) lex_tag();
     }
-    add(Kind::End, "", here());
+    add(LexemeKind::End, "", here());
     return std::move(lexemes_);
   }
 
@@ -37,7 +37,7 @@ class Lexer {
   char peek(size_t ahead = 0) const { return at_ + ahead < source_.size() ? source_[at_ + ahead] : '\0'; }
   std::string_view rest() const { return source_.substr(at_); }
   void skip_spaces() { at_ = source_.size() - stripped(rest(), Side::Left).size(); }
-  void add(Kind kind, std::string text, const Span& span) { lexemes_.push_back({kind, std::move(text), span}); }
+  void add(LexemeKind kind, std::string text, const Span& span) { lexemes_.push_back({kind, std::move(text), span}); }
 
   Span here() {
     for (; counted_ < at_; ++counted_) {
@@ -65,7 +65,7 @@ class Lexer {
       const bool starts_line = line > 0 || at_ == 0 || source_[at_ - 1] == '\n';
       if (starts_line && stripped(text.substr(line), Side::Left).empty()) text = text.substr(0, line);
     }
-    if (!text.empty()) add(Kind::Text, std::string(text), here());
+    if (!text.empty()) add(LexemeKind::Text, std::string(text), here());
     at_ = tag;
   }
 
@@ -114,12 +114,12 @@ class Lexer {
     }
     const bool statement = kind == '%';
     const std::string_view closing = statement ? "%}" : "}}";
-    add(statement ? Kind::OpenStatement : Kind::OpenOutput, statement ? "{%" : "{{", span);
+    add(statement ? LexemeKind::OpenStatement : LexemeKind::OpenOutput, statement ? "{%" : "{{", span);
     for (int braces = 0;;) {
       skip_spaces();
       const Span inner = here();
       if (at_ == source_.size()) throw TemplateError(span, fmt::format("this tag is not closed by '{}'", closing));
-      if (braces <= 0 && take_closing(closing, statement)) return add(Kind::Close, std::string(closing), inner);
+      if (braces <= 0 && take_closing(closing, statement)) return add(LexemeKind::Close, std::string(closing), inner);
       braces += peek() == '{' ? 1 : peek() == '}' ? -1 : 0;
       lex_word(inner);
     }
@@ -143,7 +143,7 @@ class Lexer {
     if (peek() == '"' || peek() == '\'') return lex_string(span);
     size_t size = 0;
     while (is_name_part(peek(size))) ++size;
-    const Kind kind = size > 0 ? Kind::Name : Kind::Symbol;
+    const LexemeKind kind = size > 0 ? LexemeKind::Name : LexemeKind::Symbol;
     for (const std::string_view pair : {"==", "!=", "<=", ">=", "//", "**"}) size += rest().starts_with(pair) ? 2 : 0;
     if (size == 0) size = character_at(source_, at_).size;
     add(kind, std::string(rest().substr(0, size)), span);
@@ -164,7 +164,7 @@ class Lexer {
     if (!is_index && peek() == '.' && is_digit(peek(1))) take_digits(1);
     const size_t exponent = peek(1) == '-' || peek(1) == '+' ? 2 : 1;
     if ((peek() == 'e' || peek() == 'E') && is_digit(peek(exponent))) take_digits(exponent);
-    add(text.size() > whole_digits ? Kind::Float : Kind::Integer, text, span);
+    add(text.size() > whole_digits ? LexemeKind::Float : LexemeKind::Integer, text, span);
   }
 
   void lex_string(const Span& span) {
@@ -176,7 +176,7 @@ class Lexer {
       text += letter == '\\' ? take_escape() : std::string(1, letter);
     }
     ++at_;
-    add(Kind::String, std::move(text), span);
+    add(LexemeKind::String, std::move(text), span);
   }
 
   std::string take_escape() {

@@ -10,7 +10,7 @@
 namespace spate::hub::jinja {
 namespace {
 
-using Kind = Statement::Kind;
+using StatementKind = Statement::Kind;
 using Form = Expression::Kind;
 
 class Parser : ExpressionParser {
@@ -71,7 +71,7 @@ class Parser : ExpressionParser {
       capture(result, node(Form::Captured, word.span, ""), "endgeneration");
     } else if (word.text == "break" || word.text == "continue") {
       if (loops_ == 0) throw TemplateError(word.span, fmt::format("'{}' is outside a loop", word.text));
-      result.kind = word.text == "break" ? Kind::Break : Kind::Continue;
+      result.kind = word.text == "break" ? StatementKind::Break : StatementKind::Continue;
     } else {
       const bool closes = word.text.starts_with("end") || word.text == "else" || word.text == "elif";
       throw TemplateError(
@@ -81,7 +81,7 @@ class Parser : ExpressionParser {
   }
 
   void conditional(Statement& result) {
-    result.kind = Kind::If;
+    result.kind = StatementKind::If;
     std::string_view end = "elif";
     while (end == "elif") {
       result.expressions.push_back(tuple());
@@ -106,7 +106,7 @@ class Parser : ExpressionParser {
   }
 
   void loop(Statement& result) {
-    result.kind = Kind::For;
+    result.kind = StatementKind::For;
     Expression names = target();
     expect("in");
     result.expressions.push_back(tuple(false));
@@ -119,7 +119,7 @@ class Parser : ExpressionParser {
   }
 
   void assignment(Statement& result) {
-    result.kind = Kind::Set;
+    result.kind = StatementKind::Set;
     Expression place = target();
     if (take(".")) {
       const Expression name = variable();
@@ -140,7 +140,7 @@ class Parser : ExpressionParser {
   }
 
   void macro(Statement& result) {
-    result.kind = Kind::Macro;
+    result.kind = StatementKind::Macro;
     result.expressions.push_back(variable());
     expect("(");
     while (!at(")")) {

@@ -8,7 +8,7 @@ namespace spate::hub::jinja {
 namespace {
 
 // Printing, comparing and destroying a value recurse.
-constexpr uint16_t kMostDepth = 160;
+constexpr uint16_t kMostNesting = 160;
 
 }  // namespace
 
@@ -50,7 +50,7 @@ void Value::include(const Value& item) {
   weight_ += kItemWeight + item.weight_;
   check_weight(weight_);
   depth_ = std::max<uint16_t>(depth_, item.depth_ + 1);
-  if (depth_ > kMostDepth) fail("a value nests more than {} deep", kMostDepth);
+  if (depth_ > kMostNesting) fail("a value nests more than {} deep", kMostNesting);
 }
 
 std::string_view Value::type_name() const {

@@ -13,7 +13,7 @@
 namespace spate::detail {
 namespace {
 
-constexpr uint32_t kWordBytes = 4;
+constexpr uint32_t kSlotWordBytes = 4;
 
 std::string type_name(Scalar scalar, uint32_t components) {
   if (components == 1) return std::string(name_of(scalar));
@@ -86,11 +86,11 @@ DynamicSlot DynamicLayout::add(const UniformValue& initial, std::vector<std::byt
   if (initial.components == 0 || initial.components > initial.bits.size()) {
     fail("a uniform has 1 to {} components, not {}", initial.bits.size(), initial.components);
   }
-  const uint32_t bytes = std::bit_ceil(std::max(bytes_of(initial.scalar) * initial.components, kWordBytes));
+  const uint32_t bytes = std::bit_ceil(std::max(bytes_of(initial.scalar) * initial.components, kSlotWordBytes));
   const uint64_t offset = hal::round_up(values.size(), bytes);
   values.resize(offset + bytes);
   store(initial, &values[offset]);
-  return {recording_, static_cast<uint32_t>(offset / kWordBytes), initial.scalar, initial.components};
+  return {recording_, static_cast<uint32_t>(offset / kSlotWordBytes), initial.scalar, initial.components};
 }
 
 void DynamicLayout::set(const DynamicSlot& slot, const UniformValue& value, std::vector<std::byte>& values) const {
@@ -99,7 +99,7 @@ void DynamicLayout::set(const DynamicSlot& slot, const UniformValue& value, std:
     fail("cannot set a dynamic uniform of type {} to a value of type {}", type_name(slot.scalar, slot.components),
          type_name(value.scalar, value.components));
   }
-  store(value, &values.at(size_t{slot.word} * kWordBytes));
+  store(value, &values.at(size_t{slot.word} * kSlotWordBytes));
 }
 
 std::vector<hal::Operand> match_arguments(const KernelInfo& kernel, std::span<const Argument> arguments,

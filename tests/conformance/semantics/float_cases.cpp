@@ -13,7 +13,7 @@ using enum Kind;
 
 double least(double a, double b) { return a == b ? (std::signbit(a) ? a : b) : std::fmin(a, b); }
 double greatest(double a, double b) { return a == b ? (std::signbit(a) ? b : a) : std::fmax(a, b); }
-double truth(bool x) { return x ? 1 : 0; }
+double as_number(bool x) { return x ? 1 : 0; }
 
 /// The largest integer, limit - 1, is given as the limit, since a double can't hold it at 64 bits.
 double saturated(double x, double low, double limit) {
@@ -72,14 +72,14 @@ const std::vector<FloatCase> kCases{
     {"sqrt(a)", GIVES(std::sqrt(x.a)), Basic, 4.5},
     {"inverseSqrt(a)", GIVES(1 / x.r(std::sqrt(x.a))), Basic, 3},
     {"fma(a, b, c)", fused, Basic, 1, GIVES(x.epsilon() * std::fabs(x.a * x.b))},
-    {.text = "a < b", .reference = GIVES(truth(x.a < x.b)), .result = U32},
-    {.text = "a <= b", .reference = GIVES(truth(x.a <= x.b)), .result = U32},
-    {.text = "!(a > b)", .reference = GIVES(truth(!(x.a > x.b))), .result = U32},
-    {.text = "a >= b", .reference = GIVES(truth(x.a >= x.b)), .result = U32},
-    {.text = "a == b", .reference = GIVES(truth(x.a == x.b)), .result = U32},
-    {.text = "a != b", .reference = GIVES(truth(x.a != x.b)), .result = U32},
-    {.text = "is_nan(a)", .reference = GIVES(truth(std::isnan(x.a))), .result = U32},
-    {.text = "is_inf(a)", .reference = GIVES(truth(std::isinf(x.a))), .result = U32},
+    {.text = "a < b", .reference = GIVES(as_number(x.a < x.b)), .result = U32},
+    {.text = "a <= b", .reference = GIVES(as_number(x.a <= x.b)), .result = U32},
+    {.text = "!(a > b)", .reference = GIVES(as_number(!(x.a > x.b))), .result = U32},
+    {.text = "a >= b", .reference = GIVES(as_number(x.a >= x.b)), .result = U32},
+    {.text = "a == b", .reference = GIVES(as_number(x.a == x.b)), .result = U32},
+    {.text = "a != b", .reference = GIVES(as_number(x.a != x.b)), .result = U32},
+    {.text = "is_nan(a)", .reference = GIVES(as_number(std::isnan(x.a))), .result = U32},
+    {.text = "is_inf(a)", .reference = GIVES(as_number(std::isinf(x.a))), .result = U32},
     {.text = "$i32(a)", .reference = GIVES(saturated(x.a, -0x1p31, 0x1p31)), .result = I32},
     {.text = "$u32(a)", .reference = GIVES(saturated(x.a, 0, 0x1p32)), .result = U32},
     {.text = "$i64(a)", .reference = GIVES(saturated(x.a, -0x1p63, 0x1p63)), .result = I64},
@@ -87,7 +87,7 @@ const std::vector<FloatCase> kCases{
     {.text = "$f16(a)", .reference = GIVES(x.a), .result = F16},
     {.text = "$bf16(a)", .reference = GIVES(x.a), .result = BF16},
     {"abs(a)", GIVES(std::fabs(x.a))},
-    {"sign(a)", GIVES(truth(x.a > 0) - truth(x.a < 0))},
+    {"sign(a)", GIVES(as_number(x.a > 0) - as_number(x.a < 0))},
     {"min(a, b)", GIVES(least(x.a, x.b))},
     {"max(a, b)", GIVES(greatest(x.a, x.b))},
     {"clamp(a, b, c)", GIVES(least(greatest(x.a, x.b), x.c))},
@@ -96,7 +96,7 @@ const std::vector<FloatCase> kCases{
     {"round(a)", GIVES(std::rint(x.a))},
     {"trunc(a)", GIVES(std::trunc(x.a))},
     {"fract(a)", GIVES(x.a - std::floor(x.a))},
-    {"step(a, b)", GIVES(truth(x.a <= x.b))},
+    {"step(a, b)", GIVES(as_number(x.a <= x.b))},
     {"mod(a, b)", GIVES(x.a - x.r(x.b * std::floor(x.r(x.a / x.b)))), Compound, 1,
      GIVES(x.epsilon() * (std::fabs(x.a) + std::fabs(x.b)))},
     {"mix(a, b, c)", GIVES(x.r(x.a* x.r(1 - x.c)) + x.r(x.b * x.c)), Compound, 1,

@@ -13,11 +13,11 @@ using testing::HasSubstr;
 
 using Bench = ProgramWithDevice;
 
-const Words kScale{"scale.splash", "ml/scale/generic/f32", "y=zeros:64", "factor=1"};
+const Words kTimedScale{"scale.splash", "ml/scale/generic/f32", "y=zeros:64", "factor=1"};
 
 TEST_F(Bench, PrintsSharesOfTheCeilingsAndWritesATrace) {
   const std::string report =
-      succeed(Words{"bench"} + kScale + Words{"x=random:64", "n=64", "--flops", "64", "--trace", "trace.json"});
+      succeed(Words{"bench"} + kTimedScale + Words{"x=random:64", "n=64", "--flops", "64", "--trace", "trace.json"});
   EXPECT_THAT(report, AllOf(ContainsRegex("time +[0-9.]+ .*s \\(median of [0-9]+ runs"),
                             ContainsRegex("memory +[0-9.]+ .?B/s, [0-9.]+% of [0-9.]+ .B/s"),
                             ContainsRegex("f32 arithmetic +[0-9.]+ .?FLOP/s, [0-9.]+% of [0-9.]+ .FLOP/s")));
@@ -25,14 +25,14 @@ TEST_F(Bench, PrintsSharesOfTheCeilingsAndWritesATrace) {
 }
 
 TEST_F(Bench, RefusesWhatHasNoTime) {
-  const Words words = Words{"bench"} + kScale + Words{"x=random:64"};
+  const Words words = Words{"bench"} + kTimedScale + Words{"x=random:64"};
   expect_refusal(words + Words{"n=64", "--backend", "cpu"}, 2, "its times mean nothing");
   expect_refusal(words + Words{"n=0"}, 1, "no workgroups to time");
   expect_refusal(words + Words{"n=64", "--flops", "-1"}, 2, "--flops must be a positive number");
 }
 
 TEST_F(Bench, RandomBuffersKeepToTheirRangeAndRepeat) {
-  const Words words = Words{"run", "--backend", "cpu"} + kScale + Words{"n=64", "--print", "y"};
+  const Words words = Words{"run", "--backend", "cpu"} + kTimedScale + Words{"n=64", "--print", "y"};
   const std::string line = succeed(words + Words{"x=random:64:5:6"});
   std::istringstream text(line.substr(2));
   const std::set<double> numbers{std::istream_iterator<double>(text), {}};

@@ -7,8 +7,6 @@
 namespace spate::bench {
 namespace {
 
-double sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
-
 void prepare_gated_depthwise(Case& c) {
   const uint32_t frames = c.size("frames");
   const uint32_t channels = c.size("channels");

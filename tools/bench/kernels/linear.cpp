@@ -74,8 +74,7 @@ void prepare_swiglu(Case& c) {
   const Reference gates = product(x, gate, gate_bias, shape, true);
   const Reference ups = product(x, up, up_bias, shape, true);
   c.expect(
-      y, [=](uint64_t index) { return gates(index) / (1 + std::exp(-gates(index))) * ups(index); },
-      tolerance_of(c.scalar()));
+      y, [=](uint64_t index) { return gates(index) * sigmoid(gates(index)) * ups(index); }, tolerance_of(c.scalar()));
 }
 
 const Registration kMatmul({.name = "matmul",

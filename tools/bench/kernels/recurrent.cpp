@@ -9,8 +9,6 @@
 namespace spate::bench {
 namespace {
 
-double sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
-
 void prepare_lstm(Case& c) {
   const uint32_t inputs = c.size("input");
   const uint32_t hidden = c.size("hidden");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <functional>
 #include <set>
@@ -101,5 +102,7 @@ struct Registration {
 };
 
 const std::vector<Benchmark>& registered_benchmarks();
+
+inline double sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
 
 }  // namespace spate::bench
