@@ -13,6 +13,4 @@ file(GLOB topics RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS *_test
 list(TRANSFORM topics REPLACE "_test\\.cpp$" "")
 foreach(topic IN LISTS topics)
   spate_test(TOPIC ${topic} LIBRARIES spate_tests_kernels)
-  # Most of the time goes to lavapipe's compiler.
-  set_property(TEST test_kernels_${topic} APPEND PROPERTY ENVIRONMENT GALLIVM_PERF=nopt)
 endforeach()

@@ -11,6 +11,7 @@
 
 #include "spate/kernels/package.hpp"
 #include "spate/runtime/registry/ways.hpp"
+#include "spate/tests/harness/quick_compiles.hpp"
 #include "spate/tests/support/numbers.hpp"
 
 namespace spate::test {

@@ -48,6 +48,7 @@ def _libraries(programs: list[Path]) -> dict[str, Path]:
 
 def _stage(build: Path, folder: Path) -> None:
     tests = set(find_programs(build, [])) - set(find_programs(build, HOST_ONLY))
+    tests |= set(find_programs(build, ["_targets_cuda"]))
     programs = [build / name for name in PROGRAMS] + sorted(tests)
     binaries = {folder / program.relative_to(build): program for program in programs}
     binaries |= {folder / "lib" / name: path for name, path in _libraries(programs).items()}

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "numbers.hpp"
+#include "spate/tests/harness/quick_compiles.hpp"
 
 namespace spate::test {
 namespace {
