@@ -136,6 +136,7 @@ void TileLowering::multiply_in_warps(ValueId product, const Side& a, const Side&
       code_.unrolled("r", row_blocks, [&](const Expr& r) {
         for (uint32_t block = 0; block < together; ++block) {
           std::vector<Expr> words;
+          words.reserve(6);
           for (uint32_t i = 0; i < 4; ++i) words.push_back(code_.get(a_words, r * 4 + i));
           words.insert(words.end(), {b_words[size_t{2} * block], b_words[(size_t{2} * block) + 1]});
           const Expr upper = code_.now((r * (2 * column_blocks) + c * together + block) * 2);
