@@ -15,7 +15,7 @@ from .table import format_table
 
 def choose_cases(listed: list[Case], names: list[str], all_shapes: bool) -> list[Case]:
     """The goals' cases, spelt as the benchmarks spell them, and then maybe the others."""
-    cases = [next((case for case in listed if case.covers(goal.case)), goal.case) for goal in GOALS]
+    cases = [goal.case_among(listed) for goal in GOALS]
     if all_shapes:
         cases += [case for case in listed if case not in cases]
     return [case for case in cases if not names or case.benchmark in names]
@@ -69,6 +69,8 @@ def main() -> bool:
             process.wait()
     if not torch.cuda.is_available():
         sys.exit("peers: error: PyTorch finds no CUDA device")
+    # While a CUDA context lives, the clocks stay up. Under Vulkan alone they fall between short runs.
+    torch.zeros(1, device="cuda")
 
     results = [note(result) for command in commands for result in time_ours(command)]
     complete = len(results) == len(cases) * len(backends)

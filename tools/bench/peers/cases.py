@@ -49,6 +49,10 @@ class Goal:
     peer: str
     ratios: dict[str, float]
 
+    def case_among(self, cases: list[Case]) -> Case:
+        """The first that covers its case. Later ones change a size that the goal leaves at its default."""
+        return next((case for case in cases if case.covers(self.case)), self.case)
+
 
 GOALS = [
     Goal(Case.parse(case), peer, {"cuda": cuda, "vulkan": vulkan})

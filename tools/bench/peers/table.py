@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .cases import GOALS, IN_A_GRAPH, Case, Result
+from .cases import GOALS, IN_A_GRAPH, Case, Goal, Result
 
 # A peer's graph has a row of its own when it takes less than this share of the plain calls' time.
 NOTABLY_FASTER = 0.95
@@ -22,7 +22,7 @@ def _cell(ours: Result | None, peer: Result | None, goal: float | None) -> str:
     return f"**{ratio:.2f}** ({_microseconds(ours.seconds)} µs){verdict}"
 
 
-def _rows(case: Case, results: dict[str, Result], backends: list[str]) -> list[list[str]]:
+def _rows(case: Case, goals: list[Goal], results: dict[str, Result], backends: list[str]) -> list[list[str]]:
     peers = {name: result for name, result in results.items() if name not in backends and not result.error}
 
     def is_shown(peer: Result) -> bool:
@@ -31,8 +31,8 @@ def _rows(case: Case, results: dict[str, Result], backends: list[str]) -> list[l
 
     def row(peer: Result | None) -> list[str]:
         name, time = (peer.runner, _microseconds(peer.seconds)) if peer else ("none", "")
-        goals = next((goal.ratios for goal in GOALS if case.covers(goal.case) and goal.peer == name), {})
-        cells = [_cell(results.get(backend), peer, goals.get(backend)) for backend in backends]
+        ratios = next((goal.ratios for goal in goals if goal.peer == name), {})
+        cells = [_cell(results.get(backend), peer, ratios.get(backend)) for backend in backends]
         return [f"{case.benchmark} {case.dtype}", case.shape, name, time, *cells]
 
     return [row(peer) for peer in peers.values() if is_shown(peer)] or [row(None)]
@@ -43,5 +43,6 @@ def format_table(cases: list[Case], results: list[Result], backends: list[str]) 
     heading = ["Work", "Shape", "Peer", "Peer's µs", *backends]
     rows = [heading, ["---"] * len(heading)]
     for case in cases:
-        rows += _rows(case, {result.runner: result for result in results if result.case == case}, backends)
+        goals = [goal for goal in GOALS if goal.case_among(cases) == case]
+        rows += _rows(case, goals, {result.runner: result for result in results if result.case == case}, backends)
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
