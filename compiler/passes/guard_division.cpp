@@ -5,15 +5,32 @@
 #include "spate/compiler/passes/value_range.hpp"
 
 namespace spate::passes {
+namespace {
 
 using namespace polyfill;
 using ir::Op;
 
-void guard_division(ir::Module& module, Target target) {
+bool divides_integers(const ir::Module& module, const ir::Value& value) {
+  return (value.op == Op::Divide || value.op == Op::Remainder) && !value.native && !is_float(module[value.type].scalar);
+}
+
+void divide_by_components(ir::Module& module) {
   replace_instructions(module, [&](Writer&, const ir::Value& value) -> std::optional<Expr> {
-    if ((value.op != Op::Divide && value.op != Op::Remainder) || value.native) return std::nullopt;
+    if (!divides_integers(module, value) || module[value.type].count == 1) return std::nullopt;
+    const std::vector<Expr> x = operands_of(value);
+    std::vector<Expr> components;
+    for (uint32_t i = 0; i < module[value.type].count; ++i) components.push_back(apply(value.op, {x[0][i], x[1][i]}));
+    return vector_of(std::move(components));
+  });
+}
+
+}  // namespace
+
+void guard_division(ir::Module& module, Target target) {
+  if (target != Target::Cuda) divide_by_components(module);
+  replace_instructions(module, [&](Writer&, const ir::Value& value) -> std::optional<Expr> {
+    if (!divides_integers(module, value)) return std::nullopt;
     const Scalar scalar = module[value.type].scalar;
-    if (is_float(scalar)) return std::nullopt;
     const Range dividends = range_of(module, value.operands[0]);
     const Range divisors = range_of(module, value.operands[1]);
     const int64_t smallest = scalar == Scalar::I32 ? INT32_MIN : INT64_MIN;

@@ -65,4 +65,17 @@ void hide_from_driver(ir::Module& module, Target target) {
   });
 }
 
+void hide_constant_arguments(ir::Module& module, Target target) {
+  if (target == Target::Cuda || module.float_mode != FloatMode::Exact) return;
+  replace_instructions(module, [&](Writer&, const ir::Value& value) -> std::optional<Expr> {
+    const auto is_constant = [&](ir::ValueId operand) { return ir::literal_of(module, operand).has_value(); };
+    if (!ir::info(value.op).is(ir::kApproximate) || !std::ranges::all_of(value.operands, is_constant)) {
+      return std::nullopt;
+    }
+    std::vector<Expr> x = widened_operands_of(value);
+    for (Expr& operand : x) operand = opaque(operand);
+    return to(module[value.type].scalar, apply(value.op, x));
+  });
+}
+
 }  // namespace spate::passes

@@ -10,4 +10,8 @@ namespace spate::passes {
 /// arithmetic.
 void hide_from_driver(ir::Module& module, Target target);
 
+/// In exact mode on the shader targets, makes opaque the constant arguments of elementary functions. NVIDIA's driver
+/// rounds differently when it works one out as it compiles.
+void hide_constant_arguments(ir::Module& module, Target target);
+
 }  // namespace spate::passes

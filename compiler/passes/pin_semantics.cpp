@@ -1,12 +1,14 @@
 #include "spate/compiler/passes/pin_semantics.hpp"
 
 #include "spate/compiler/passes/expand_builtins.hpp"
+#include "spate/compiler/passes/guard_abs.hpp"
 #include "spate/compiler/passes/guard_division.hpp"
 #include "spate/compiler/passes/guard_min_max.hpp"
 #include "spate/compiler/passes/guard_shifts.hpp"
 #include "spate/compiler/passes/hide_from_driver.hpp"
 #include "spate/compiler/passes/hide_predicates.hpp"
 #include "spate/compiler/passes/keep_float_order.hpp"
+#include "spate/compiler/passes/keep_nans_unordered.hpp"
 #include "spate/compiler/passes/multiply_small_powers.hpp"
 #include "spate/compiler/passes/replace_shader_functions.hpp"
 #include "spate/compiler/passes/round_correctly.hpp"
@@ -18,6 +20,8 @@ namespace spate::passes {
 
 void pin_semantics(ir::Module& module, Target target, const PinOptions& options) {
   // The guards come first: what the later passes build is within range, and needs none.
+  keep_nans_unordered(module, target);
+  guard_abs(module);
   guard_shifts(module);
   guard_division(module, target);
   saturate_conversions(module, target);
@@ -29,6 +33,7 @@ void pin_semantics(ir::Module& module, Target target, const PinOptions& options)
   });
   multiply_small_powers(module);
   keep_float_order(module, target);
+  hide_constant_arguments(module, target);
   share_transcendentals(module);
   if (target != Target::Cuda) replace_shader_functions(module);
 

@@ -93,6 +93,88 @@ TEST_P(Found, EachComponentOfAWideVectorHasItsOwnDivisor) {
   }
 }
 
+TEST_P(Found, ADivisorWithAComponentOfOneDividesTheOthers) {
+  static const Kernel kernel = compile_splash(R"({ divide: {
+      x: shader.buffer(vec4i)
+      y: shader.buffer_rw(vec4i)
+      main: fn() {
+          let x = self.x[local_index()]
+          self.y[0] = x % vec4i(8572300, 33, -813664320, 0)
+          self.y[1] = x / vec4i(63, 832, -1924332740, 16777217) / vec4i(1, 0, 0, -2147483647)
+          self.y[2] = (x.zzyy * x.xyyx) % vec4i(-1, 2147483647, 0, 0)
+      }
+  } })");
+  const auto y = output<int32_t>(12);
+  run(kernel, {{"x", upload<int32_t>({2, 1700, 5, 1330000000})}, {"y", y}}, Groups{1, 1, 1});
+  EXPECT_THAT(y.read(), ElementsAre(2, 17, 5, 0, 0, 2, 0, 0, 0, 8500, 0, 0));
+}
+
+TEST_P(Found, TheSizeOfTheLowestIntegerIsDividedAsANegativeNumber) {
+  static const Kernel kernel = compile_splash(R"({ divide: {
+      x: shader.buffer(i32)
+      y: shader.buffer_rw(i32)
+      main: fn() {
+          self.y[0] = abs(self.x[0]) % self.x[1]
+          self.y[1] = abs(self.x[0]) / self.x[1]
+          self.y[2] = abs(-self.x[1])
+      }
+  } })");
+  const auto y = output<int32_t>(3);
+  run(kernel, {{"x", upload<int32_t>({INT32_MIN, 1000})}, {"y", y}}, Groups{1, 1, 1});
+  EXPECT_THAT(y.read(), ElementsAre(-648, -2147483, 1000));
+}
+
+TEST_P(Found, ANanFailsComparisonsThatEveryNumberPasses) {
+  static const Kernel kernel = compile_splash(R"({ compare: {
+      x: shader.buffer(f32)
+      y: shader.buffer_rw(u32)
+      main: fn() {
+          unroll for i in 0..2 {
+              let x = self.x[i]
+              let whole = ceil(x)
+              let tests = array(step(-2.0, abs(x)) == 1.0, x * x >= 0.0, -abs(x) < 2.0, exp2(x) > -1.0,
+                                !(whole != whole), whole <= whole)
+              var bits = 0u
+              unroll for test in 0..len(tests) { bits |= u32(tests[test]) << test }
+              self.y[i] = bits
+          }
+      }
+  } })");
+  const auto y = output<uint32_t>(2);
+  run(kernel, {{"x", upload<float>({NAN, -3.5F})}, {"y", y}}, Groups{1, 1, 1});
+  EXPECT_THAT(y.read(), ElementsAre(0, 0b111111));
+}
+
+TEST_P(Found, TheLowWordOfALargeFloatWraps) {
+  static const Kernel kernel = compile_splash(R"({ convert: {
+      x: shader.buffer(f32)
+      y: shader.buffer_rw(i32)
+      main: fn() {
+          self.y[0] = i32(u64(self.x[0]))
+          self.y[1] = i32(i64(-self.x[0]))
+      }
+  } })");
+  const auto y = output<int32_t>(2);
+  run(kernel, {{"x", upload<float>({0x1p33F + 0x1p12F})}, {"y", y}}, Groups{1, 1, 1});
+  EXPECT_THAT(y.read(), ElementsAre(4096, -4096));
+}
+
+TEST_P(Found, AnExactFunctionOfAConstantHasTheBitsThatItHasAtRunTime) {
+  static const Kernel kernel = compile_splash(R"({ power: {
+      precise_math: true
+      x: shader.buffer(f32)
+      y: shader.buffer_rw(u32)
+      main: fn() {
+          let constants = exp2(vec2f(0.5695009231567383, -6.8682846149707e+29))
+          self.y[0] = asuint(select(self.x[0] < 0, vec2f(1.0), constants).x)
+          self.y[1] = asuint(exp2(self.x[0]))
+      }
+  } })");
+  const auto y = output<uint32_t>(2);
+  run(kernel, {{"x", upload<float>({0.5695009231567383F})}, {"y", y}}, Groups{1, 1, 1});
+  EXPECT_THAT(y.read(), ElementsAre(0x3fbdf40b, 0x3fbdf40b));
+}
+
 TEST(FoundInCuda, AVec3OfAnArrayIsAnOrdinaryVector) {
   if (!CudaShim::is_available()) GTEST_SKIP() << "there is no C++ compiler";
   const Kernel kernel = compile_splash(R"({ choose: {
