@@ -19,6 +19,7 @@ void divide_by_components(ir::Module& module) {
     if (!divides_integers(module, value) || module[value.type].count == 1) return std::nullopt;
     const std::vector<Expr> x = operands_of(value);
     std::vector<Expr> components;
+    components.reserve(module[value.type].count);
     for (uint32_t i = 0; i < module[value.type].count; ++i) components.push_back(apply(value.op, {x[0][i], x[1][i]}));
     return vector_of(std::move(components));
   });
