@@ -319,6 +319,7 @@ class Reader {
       value.immediate = in_.word();
       const uint64_t flags = in_.number(3);
       value.native = (flags & 1) != 0;
+      if (value.native && value.op == Op::Element) in_.damaged("it holds a target's own wide element");
       value.exact = (flags & 2) != 0;
       value.name = in_.text();
       value.span = span();

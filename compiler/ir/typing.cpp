@@ -87,7 +87,7 @@ class Typing {
 
   bool places_run(const Type& run) const {
     return is_shared_element(module_, value_.operands[0]) && run.kind == TypeKind::Array && run.count > 0 &&
-           run.element == operand(0).element;
+           run.count <= kLongestRun && run.element == operand(0).element;
   }
 
   /// A wide element, which lower_runs makes: a vector or a word that starts at an array's element.

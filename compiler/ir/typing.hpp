@@ -6,6 +6,8 @@
 
 namespace spate::ir {
 
+inline constexpr uint32_t kLongestRun = 256;
+
 /// Why an instruction's operands and result don't fit its operation; empty when they do. Its handles must be good.
 std::string_view typing_fault(const Module& module, const Value& value);
 

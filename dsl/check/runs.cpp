@@ -2,13 +2,14 @@
 
 #include <fmt/format.h>
 
+#include "spate/compiler/ir/typing.hpp"
 #include "spate/dsl/check/access.hpp"
 #include "spate/dsl/check/values.hpp"
 
 namespace spate::dsl {
 namespace {
 
-constexpr uint32_t kLongestRun = 256;
+using ir::kLongestRun;
 
 /// The type of a run of `count` elements that starts at the place.
 ir::TypeId run_type(Context& context, const Operand& first, uint32_t count) {

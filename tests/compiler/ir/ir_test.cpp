@@ -201,6 +201,12 @@ TEST_F(Ir, KeepsIntrinsicsOutOfPackages) {
   EXPECT_THAT([&] { deserialize(bytes); }, testing::ThrowsMessage<Error>(HasSubstr("a target's own instruction")));
 }
 
+TEST_F(Ir, KeepsWideElementsOutOfPackages) {
+  module[b.element(x, b.u32(0))].native = true;
+  const std::string bytes = serialize(ValidModule(module));
+  EXPECT_THAT([&] { deserialize(bytes); }, testing::ThrowsMessage<Error>(HasSubstr("a target's own wide element")));
+}
+
 TEST_F(Ir, RewritesUsesInNestedBlocks) {
   build_loop();
   rewrite(module, [&](Builder& at, ValueId id) {
@@ -241,6 +247,7 @@ TEST_F(Ir, TheValidatorRefusesEachBrokenRule) {
        "tells invocations apart"},
       {[&] { add(Op::MatrixLoad, matrix(MatrixUse::A), {x, b.u32(8)}); }, "its types don't fit"},
       {[&] { add(Op::LoadRun, module.types.array(u32, 4), {b.element(x, b.u32(0))}); }, "its types don't fit"},
+      {[&] { add(Op::LoadRun, module.types.array(f32, 257), {b.element(x, b.u32(0))}); }, "its types don't fit"},
   };
   for (const auto& [build, message] : cases) {
     module[b.block].values.clear();
