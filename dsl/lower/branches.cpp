@@ -149,8 +149,8 @@ Item Evaluator::choose(const syntax::If& choice, const Span& span, Use use) {
     const std::array arms{arm(span, [&] { return side(true); }), arm(span, [&] { return side(false); })};
     result = merge(flag, arms, span, context_.faults() == faults ? use : Use::Discard);
   }
-  if (use == Use::Value && !frame_.reachable) throw Jumped{};
   if (use == Use::Value && context_.faults() != faults) context_.abandon();
+  if (use == Use::Value && !frame_.reachable) throw Jumped{};
   return result;
 }
 

@@ -245,6 +245,7 @@ ir::FunctionId Evaluator::lower_formula(const syntax::Word& name, ir::TypeId typ
   const ir::BlockId statements = code.add_block();
   const Restore in_function(context_.site, {id, module[id].body});
   const Restore in_block(code.block, statements);
+  const Restore in_no_frame(frame_, Frame{});
   const ir::ValueId value = result();
   code.block = module[id].body;
   context_.splice(statements);
