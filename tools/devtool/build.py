@@ -12,11 +12,12 @@ from .common import CORES, ROOT, cache_folder, digest, run
 
 def environment() -> dict[str, str]:
     prefix = dependencies.toolchain()
+    prefixes = [prefix, prefix / "targets/x86_64-linux", dependencies.slang(), dependencies.clang()]
     return {
         **os.environ,
         "PATH": f"{prefix / 'bin'}{os.pathsep}{os.environ.get('PATH', os.defpath)}",
         "CXX": str(prefix / "bin/x86_64-conda-linux-gnu-g++"),
-        "CMAKE_PREFIX_PATH": os.pathsep.join(map(str, [prefix, prefix / "targets/x86_64-linux", dependencies.slang()])),
+        "CMAKE_PREFIX_PATH": os.pathsep.join(map(str, prefixes)),
         "LDFLAGS": f"-fuse-ld=mold -Wl,-rpath,{prefix / 'lib'} -L{prefix / 'lib'}",
         # Keyed by content and by paths relative to the checkout, so a second clone compiles nothing again.
         "CMAKE_CXX_COMPILER_LAUNCHER": "ccache",

@@ -27,6 +27,7 @@ TOOLCHAIN = """
     gtest=1.17 gmock=1.17 cli11=2.7 nlohmann_json=3.12 fmt=12.2 xxhash=0.8 indicators=2.3
     cpp-httplib=0.43 libcurl=8.23 openssl=3.6 pcre2=10.47 libutf8proc=2.11
 """
+CLANG = "clangdev=22.1.0 llvmdev=22.1.0"
 LINTERS = "clang-tools=22.1.0 clang-22=22.1.0 ruff=0.16.9 mypy=2.3.0"
 ORACLES = "python=3.12 pytorch-cpu=2.13 transformers=5.17 numpy=2 jinja2=3.1"
 DRIVER_SUPPORT = "libegl=1.7 xorg-libxext=1.3"
@@ -80,6 +81,11 @@ def _conda_prefix(name: str, packages: str) -> Path:
 
 def toolchain() -> Path:
     return _conda_prefix("toolchain", TOOLCHAIN)
+
+
+def clang() -> Path:
+    """Clang's libraries, which parse CUDA. They need another LLVM than lavapipe does."""
+    return _conda_prefix("clang", CLANG)
 
 
 def linters() -> Path:

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -16,6 +17,8 @@ struct Options {
   std::vector<std::string> include_folders;
   std::vector<std::pair<std::string, std::string>> defines;
   std::vector<std::pair<std::string, std::string>> attributes;  ///< These override the sources'.
+  /// For CUDA kernels, over the block size of the source's own launches.
+  std::optional<Groups> workgroup_size;
   /// Ids or kernel_names, each of which must match some kernel. Empty picks all.
   std::vector<std::string> kernels;
   /// Then a name that has no tuning in it picks only the default one.
