@@ -32,7 +32,7 @@ find_package(Threads REQUIRED)
 # The runtime needs these too: it reads packages, and emits again from their IR.
 spate_add_folders(compiler/base compiler/package compiler/ir compiler/passes compiler/targets)
 if(SPATE_BUILD_COMPILER)
-  spate_add_folders(compiler/frontends compiler/codegen dsl/* tools/driver tools/spate)
+  spate_add_folders(compiler/frontends compiler/frontends/cuda compiler/codegen dsl/* tools/driver tools/spate)
 endif()
 if(SPATE_BUILD_RUNTIME)
   spate_add_folders(runtime/*)

@@ -2,6 +2,12 @@ find_package(SPIRV-Headers CONFIG REQUIRED)
 find_package(SPIRV-Tools CONFIG REQUIRED)
 spate_library(PUBLIC spate::compiler_base spate::compiler_ir PRIVATE SPIRV-Headers::SPIRV-Headers SPIRV-Tools)
 
+# The CUDA front end has targets of its own.
+get_target_property(sources spate_compiler_frontends SOURCES)
+file(GLOB_RECURSE cuda_sources cuda/*.cpp)
+list(REMOVE_ITEM sources "" ${cuda_sources})
+set_target_properties(spate_compiler_frontends PROPERTIES SOURCES "${sources}")
+
 # Slang is loaded at run time; the build takes only its header, and notes where the library is.
 find_path(SPATE_SLANG_INCLUDE_DIR slang-deprecated.h PATH_SUFFIXES slang shader-slang)
 find_library(SPATE_SLANG_LIBRARY NAMES libslang-compiler.so.0.2026.12 slang-compiler)
