@@ -13,6 +13,7 @@ from .common import CORES, ROOT, cache_folder, digest, run
 def environment() -> dict[str, str]:
     prefix = dependencies.toolchain()
     prefixes = [prefix, prefix / "targets/x86_64-linux", dependencies.slang(), dependencies.clang()]
+    prefixes += dependencies.debian_libraries()
     return {
         **os.environ,
         "PATH": f"{prefix / 'bin'}{os.pathsep}{os.environ.get('PATH', os.defpath)}",

@@ -36,6 +36,9 @@ RATTLER = "py-rattler==0.30.0"
 SLANG_WHEEL = "slangpy==0.43.1"
 SLANG_SHA256 = "9e8b30da997ec58a9c76b9691be2ebabebe7e0a405831a064e67b4a317ce4138"
 
+# conda-forge has neither. Both are used as headers and static libraries, so unpacking them is enough.
+DEBIAN_LIBRARIES = "libspirv-cross-c-shared-dev libvalijson-dev"
+
 
 def _install_once(name: str, recipe: str, install: Callable[[Path], None]) -> Path:
     """Installs unless the same recipe has run to its end before. One process does so at a time."""
@@ -121,6 +124,30 @@ def _unpack_slang(folder: Path) -> None:
 def slang() -> Path:
     """Slang's compiler library and headers, out of its makers' wheel."""
     return _install_once("slang", SLANG_WHEEL + SLANG_SHA256, _unpack_slang)
+
+
+def _unpack_debian_libraries(folder: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        # With lists and a cache of its own, apt needs no root and leaves the system's alone.
+        (Path(scratch) / "lists/partial").mkdir(parents=True)
+        settings = [f"Dir::State::Lists={scratch}/lists", f"Dir::Cache={scratch}", "APT::Sandbox::User=root"]
+        apt = ["apt-get", "-qq", *(f"--option={setting}" for setting in settings)]
+        run([*apt, "update"])
+        run(["env", "--chdir", scratch, *apt, "download", *DEBIAN_LIBRARIES.split()])
+        folder.mkdir()
+        for package in Path(scratch).glob("*.deb"):
+            run(["dpkg-deb", "--extract", package, folder])
+
+
+def debian_libraries() -> list[Path]:
+    """The prefix of SPIRV-Cross and of the tests' JSON Schema validator; or none, where apt can't get them."""
+    if not shutil.which("apt-get"):
+        return []
+    try:
+        return [_install_once("debian-libraries", DEBIAN_LIBRARIES, _unpack_debian_libraries) / "usr"]
+    except DevError as error:
+        say(f"Going on without SPIRV-Cross, so without the targets msl, hlsl and glsl: {error}")
+        return []
 
 
 def try_to_install_chromium() -> None:
