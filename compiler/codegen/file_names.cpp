@@ -1,8 +1,9 @@
 #include "spate/compiler/codegen/file_names.hpp"
 
 #include <algorithm>
+#include <utility>
 
-#include "spate/compiler/base/fail.hpp"
+#include <fmt/format.h>
 
 namespace spate::codegen {
 namespace {
@@ -26,13 +27,9 @@ std::string stem_of(const Attributes& kernel) {
 
 }  // namespace
 
-std::string program_file_name(const Attributes& kernel, Target target) {
-  switch (target) {
-    case Target::Spirv: return stem_of(kernel) + ".spv";
-    case Target::Wgsl: return stem_of(kernel) + ".wgsl";
-    case Target::Cuda: return stem_of(kernel) + ".cu";
-  }
-  bug("a target has no file extension");
+std::string program_file_name(const Attributes& kernel, Output output) {
+  constexpr std::array<const char*, kOutputs.size()> kExtensions{".spv", ".wgsl", ".cu", ".metal", ".hlsl", ".comp"};
+  return stem_of(kernel) + kExtensions.at(std::to_underlying(output));
 }
 
 std::string reflection_file_name(const Attributes& kernel) { return stem_of(kernel) + ".json"; }

@@ -122,12 +122,21 @@ Json describe_field(const KernelInfo& kernel, const Program& program, const Fiel
   return json;
 }
 
-Json describe_binding(const KernelInfo& kernel, const Binding& binding) {
-  return {{"group", 0},
-          {"binding", binding.slot},
-          {"kind", kBindingKinds.at(std::to_underlying(binding.kind))},
-          {"access", access_name(binding.writable)},
-          {"parameters", array_of(binding.parameters, [&](uint32_t at) { return kernel.parameters.at(at).name; })}};
+Json names_of(const KernelInfo& kernel, const std::vector<uint32_t>& parameters) {
+  return array_of(parameters, [&](uint32_t at) { return kernel.parameters.at(at).name; });
+}
+
+Json describe_binding(const KernelInfo& kernel, Output output, const Binding& binding) {
+  Json json{{"group", 0},
+            {"binding", binding.slot},
+            {"kind", kBindingKinds.at(std::to_underlying(binding.kind))},
+            {"access", access_name(binding.writable)},
+            {"parameters", names_of(kernel, binding.parameters)}};
+  if (output == Output::Hlsl) {
+    const char letter = binding.kind == BindingKind::Arguments ? 'b' : binding.writable ? 'u' : 't';
+    json["register"] = letter + std::to_string(binding.slot);
+  }
+  return json;
 }
 
 Json describe_matrix_shape(const MatrixShape& shape) {
@@ -140,13 +149,16 @@ Json describe_matrix_shape(const MatrixShape& shape) {
           {"accumulator", name_of(shape.accumulator)}};
 }
 
-Json describe_requirements(const Requirements& needs) {
+Json describe_requirements(const KernelFile& file) {
+  const Requirements& needs = file.program.requirements;
   Json features = Json::array();
   for (uint32_t index = 0; index < kFeatureCount; ++index) {
     if (const auto feature = static_cast<Feature>(index); needs.features.has(feature)) {
       features.push_back(name_of(feature));
     }
   }
+  if (file.integer_dot) features.push_back("integer_dot");
+  if (file.float_controls) features.push_back("float_controls");
   return {{"features", features},
           {"subgroup_size", needs.subgroup_size},
           {"workgroup_bytes", needs.workgroup_bytes},
@@ -155,26 +167,42 @@ Json describe_requirements(const Requirements& needs) {
           {"matrix_shapes", array_of(needs.matrix_shapes, describe_matrix_shape)}};
 }
 
-Json describe_program(const KernelInfo& kernel, const Program& program) {
+Json describe_api(const ApiNeeds& api) {
+  return {{"name", api.name},
+          {"version", api.version},
+          {"extensions", api.extensions},
+          {"features", api.features},
+          {"properties", api.properties}};
+}
+
+Json describe_file(const KernelInfo& kernel, const KernelFile& file) {
+  const Program& program = file.program;
   const Json fields =
       array_of(program.fields, [&](const Field& field) { return describe_field(kernel, program, field); });
+  const Json bindings =
+      array_of(program.bindings, [&](const Binding& one) { return describe_binding(kernel, file.output, one); });
+  Json alignments = Json::object();
+  for (const auto& [parameter, bytes] : file.view_alignments) alignments[kernel.parameters.at(parameter).name] = bytes;
   return {
-      {"file", program_file_name(kernel.attributes, program.target)},
+      {"file", program_file_name(kernel.attributes, file.output)},
       {"entry_point", program.entry_point},
-      {"requirements", describe_requirements(program.requirements)},
+      {"language_version", file.language_version},
+      {"api", describe_api(file.api)},
+      {"requirements", describe_requirements(file)},
+      {"workgroup_size", file.workgroup_size},
       {"arguments", {{"bytes", program.argument_bytes}, {"inline_bytes", program.inline_bytes}, {"fields", fields}}},
-      {"bindings", array_of(program.bindings, [&](const Binding& one) { return describe_binding(kernel, one); })}};
+      {"bindings", bindings},
+      {"view_alignments", alignments}};
 }
 
 }  // namespace
 
-std::string reflection_json(const CompiledKernel& kernel) {
+std::string reflection_json(const KernelFiles& kernel) {
   Json json{{"format", kReflectionFormat}, {"version", kReflectionVersion}};
   json.update(describe_kernel(kernel.info));
-  Json& programs = json["targets"] = Json::object();
-  for (const Program& program : kernel.programs) {
-    programs[name_of(program.target)] = describe_program(kernel.info, program);
-  }
+  json["aliases"] = array_of(kernel.aliases, [&](const auto& set) { return names_of(kernel.info, set); });
+  Json& files = json["targets"] = Json::object();
+  for (const KernelFile& file : kernel.files) files[name_of(file.output)] = describe_file(kernel.info, file);
   return text_of(json);
 }
 

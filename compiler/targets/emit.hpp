@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string_view>
 #include <vector>
 
 #include "spate/compiler/ir/validate.hpp"
 #include "spate/compiler/package/kernel.hpp"
+#include "spate/compiler/package/outputs.hpp"
 
 namespace spate::targets {
 
@@ -45,6 +47,16 @@ struct EmitOptions {
   /// Buffers whose tiles or runs are moved element by element: the view starts off 16 bytes. On CUDA, also
   /// those with a size or a stride that a tensor map can't have.
   std::vector<uint32_t> narrow_buffers;
+
+  // For other hosts.
+  /// SPIR-V: the x of version 1.x. With none it is 1.5, or 1.6 where the kernel gains by that.
+  std::optional<uint32_t> spirv_minor_version;
+  /// SPIR-V and WGSL: the others are emulated, or the kernel is refused.
+  AllowedFeatures features;
+  /// No hidden fields, and every slot and offset is as if the kernel used all of its parameters.
+  bool plain_interface = false;
+  /// SPIR-V: buffers that may overlap one that the kernel writes, though each keeps its own binding or address.
+  std::vector<uint32_t> aliased_buffers;
 
   PassObserver after_pass;
 

@@ -9,9 +9,31 @@
 #include <vector>
 
 #include "spate/compiler/base/diagnostics.hpp"
+#include "spate/compiler/package/outputs.hpp"
 #include "spate/compiler/package/package.hpp"
 
+namespace spate {
+struct KernelFiles;
+}
+
 namespace spate::driver {
+
+/// Asks for code that other hosts run, of every tuning. It doesn't change the package. See docs/engines.md.
+struct HostOptions {
+  std::vector<Output> outputs;
+  std::optional<uint32_t> spirv_minor_version;
+  /// With none: all, or for SPIR-V of a fixed version those that need no extension.
+  std::optional<AllowedFeatures> features;
+  bool descriptor_bindings = false;
+  uint32_t push_constant_bytes = 128;
+  bool browser = false;
+  bool plain_interface = false;
+  std::vector<std::vector<std::string>> aliases;  ///< Sets of buffers that may overlap, by name.
+  MatrixUnits cuda_matrix_units = MatrixUnits::None;
+
+  /// Optional. Gets the files of each sound kernel that has any, in order, on the calling thread.
+  std::function<void(KernelFiles&&)> take_files;
+};
 
 struct Options {
   std::vector<std::string> include_folders;
@@ -23,15 +45,9 @@ struct Options {
   std::vector<std::string> kernels;
   /// Then a name that has no tuning in it picks only the default one.
   bool one_tuning = false;
-  /// With none, a kernel has only its description and its IR.
+  /// The package's code, which only a kernel's default tuning gets. With none, a kernel has its description and its IR.
   std::vector<Target> targets{Target::Spirv, Target::Wgsl, Target::Cuda};
-  /// Otherwise only a kernel's default tuning gets code, and the rest only their IR, as in a package.
-  bool every_tuning = false;
-
-  // For code that other hosts run; see targets::EmitOptions.
-  bool browser = false;
-  bool descriptor_bindings = false;
-  MatrixUnits cuda_matrix_units = MatrixUnits::None;
+  HostOptions host;
 
   /// Leaves folders out of the file names in the IR, so that the bytes don't depend on where the sources lie.
   bool strip_paths = true;

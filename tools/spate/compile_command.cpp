@@ -6,36 +6,34 @@
 #include "spate/compiler/codegen/bindings.hpp"
 #include "spate/compiler/codegen/file_names.hpp"
 #include "spate/compiler/codegen/reflection.hpp"
-#include "spate/compiler/ir/serialize.hpp"
-#include "spate/compiler/targets/emit.hpp"
 #include "staged_files.hpp"
 
 namespace spate::cli {
 namespace {
 
-driver::Compilation compile_and_report(const CheckCommand& command, bool every_tuning) {
+/// --target names both the package's code and the kernel files. The package has no code in SPIRV-Cross's languages.
+driver::Options options_for(const CheckCommand& command, bool wants_package, bool wants_files) {
   driver::Options options = command.options;
-  options.every_tuning = every_tuning;
+  std::vector<Output>& outputs = options.host.outputs;
+  if (outputs.empty()) outputs = {Output::Spirv, Output::Wgsl, Output::Cuda};
+  options.targets.clear();
+  for (const Output output : outputs) {
+    if (const auto target = as_target(output); target && wants_package) options.targets.push_back(*target);
+  }
+  if (!wants_files) outputs.clear();
+  return options;
+}
+
+driver::Compilation compile_and_report(const CheckCommand& command, const driver::Options& options) {
   driver::Compilation compilation = driver::compile(command.sources, options);
   print_message(compilation.diagnostics.render());
   return compilation;
 }
 
-/// A package is for Spate's own runtime, so it holds the default code even when the files are for another host.
-void restore_default_programs(Package& package, const driver::Options& options) {
-  for (CompiledKernel& kernel : package.kernels) {
-    if (kernel.info.attributes.tuning_rank > 0) kernel.programs.clear();
-    for (Program& program : kernel.programs) {
-      if ((program.target == Target::Wgsl && options.browser) ||
-          (program.target == Target::Spirv && options.descriptor_bindings) ||
-          (program.target == Target::Cuda && options.cuda_matrix_units != MatrixUnits::None)) {
-        program = targets::emit(ir::deserialize(kernel.ir), program.target);
-      }
-    }
-  }
-}
-
-void write_outputs(const CompileCommand& command, Package package, const std::vector<std::string>& inputs) {
+void write_outputs(const CompileCommand& command, const driver::Compilation& compilation,
+                   const std::vector<KernelFiles>& kernels) {
+  const Package& package = compilation.package;
+  const std::vector<std::string>& inputs = compilation.dependencies;
   StagedFiles files(inputs);
   std::vector<std::string> rewritten;
   const auto add = [&](const std::filesystem::path& path, std::string_view content) {
@@ -45,15 +43,13 @@ void write_outputs(const CompileCommand& command, Package package, const std::ve
   };
 
   const std::filesystem::path folder = command.folder == "." ? "" : command.folder;
-  for (const CompiledKernel& kernel : package.kernels) {
-    if (!command.kernel_files || kernel.programs.empty()) continue;
-    for (const Program& program : kernel.programs) {
-      add(folder / codegen::program_file_name(kernel.info.attributes, program.target), program.code);
+  for (const KernelFiles& kernel : kernels) {
+    for (const KernelFile& file : kernel.files) {
+      add(folder / codegen::program_file_name(kernel.info.attributes, file.output), file.program.code);
     }
     add(folder / codegen::reflection_file_name(kernel.info.attributes), codegen::reflection_json(kernel));
   }
   if (!command.package.empty() || !command.embedding.empty()) {
-    restore_default_programs(package, command.options);
     const std::string bytes = encode_package(package);
     add(command.package, bytes);
     if (!command.embedding.empty()) add(command.embedding, codegen::embedding_source(bytes, command.name_space));
@@ -75,13 +71,18 @@ void write_outputs(const CompileCommand& command, Package package, const std::ve
 }  // namespace
 
 Exit execute(const CheckCommand& command) {
-  return compile_and_report(command, /*every_tuning=*/true).diagnostics.has_errors() ? Exit::Fault : Exit::Done;
+  const driver::Options options = options_for(command, /*wants_package=*/false, /*wants_files=*/true);
+  return compile_and_report(command, options).diagnostics.has_errors() ? Exit::Fault : Exit::Done;
 }
 
 Exit execute(const CompileCommand& command) {
-  driver::Compilation compilation = compile_and_report(command, command.kernel_files);
+  const bool wants_package = !command.package.empty() || !command.embedding.empty() || !command.kernel_files;
+  driver::Options options = options_for(command, wants_package, command.kernel_files);
+  std::vector<KernelFiles> kernels;
+  options.host.take_files = [&](KernelFiles&& kernel) { kernels.push_back(std::move(kernel)); };
+  const driver::Compilation compilation = compile_and_report(command, options);
   if (compilation.diagnostics.has_errors()) return Exit::Fault;
-  write_outputs(command, std::move(compilation.package), compilation.dependencies);
+  write_outputs(command, compilation, kernels);
   return Exit::Done;
 }
 

@@ -5,8 +5,8 @@
 namespace spate::cli {
 namespace {
 
-Target parse_target(const std::string& name) {
-  if (const std::optional<Target> target = target_named(name)) return *target;
+Output parse_target(const std::string& name) {
+  if (const std::optional<Output> output = output_named(name); output && as_target(*output)) return *output;
   if (name == "msl" || name == "hlsl" || name == "glsl") {
     misuse("the target {} is not available in this version; the targets are spirv, wgsl and cuda", name);
   }
@@ -27,19 +27,17 @@ void add_check_options(CLI::App& app, CheckCommand& command) {
   app.add_option("SOURCE", command.sources, "A .splash, .slang or .spv file, or a folder of them")
       ->required()
       ->type_name("");
-  add_values(app, {"--target", "LIST", "Any of spirv,wgsl,cuda; all by default"},
-             [&options, first = true](const std::string& list) mutable {
-               if (std::exchange(first, false)) options.targets.clear();
-               for (const std::string& name : split_at_commas(list)) options.targets.push_back(parse_target(name));
-             });
+  add_values(app, {"--target", "LIST", "Any of spirv,wgsl,cuda; all by default"}, [&](const std::string& list) {
+    for (const std::string& name : split_at_commas(list)) options.host.outputs.push_back(parse_target(name));
+  });
   add_source_options(app, options);
   add_values(app, {"--kernel", "NAME", "Only the kernels with this id or kernel_name"},
              [&](const std::string& name) { options.kernels.push_back(name); });
-  app.add_flag("--browser", options.browser, "Write WGSL for browsers rather than for wgpu");
-  app.add_flag("--descriptor-bindings", options.descriptor_bindings,
+  app.add_flag("--browser", options.host.browser, "Write WGSL for browsers rather than for wgpu");
+  app.add_flag("--descriptor-bindings", options.host.descriptor_bindings,
                "Write SPIR-V that binds its buffers rather than taking their addresses");
   add_values(app, {"--matrix-units", "UNITS", "Write CUDA for mma (sm_80 and later) or for wgmma (sm_90a)"},
-             [&](const std::string& name) { options.cuda_matrix_units = parse_matrix_units(name); });
+             [&](const std::string& name) { options.host.cuda_matrix_units = parse_matrix_units(name); });
   app.add_flag_callback(
       "--dump-ir", [&] { options.dump_ir = print_result; }, "Print the IR after the front end and after each pass");
 }

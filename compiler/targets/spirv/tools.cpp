@@ -14,15 +14,12 @@ namespace {
 
 using Context = std::unique_ptr<spv_context_t, decltype(&spvContextDestroy)>;
 
-Words words_of(std::string_view code) {
-  Words words(code.size() / 4);
-  if (!words.empty()) std::memcpy(words.data(), code.data(), words.size() * 4);
-  return words;
-}
-
 Context context_for(const Words& words) {
-  const bool recent = words.size() > 1 && words[1] >= kVersion16;
-  return {spvContextCreate(recent ? SPV_ENV_VULKAN_1_3 : SPV_ENV_VULKAN_1_2), spvContextDestroy};
+  constexpr std::array kEnvironments{SPV_ENV_VULKAN_1_0, SPV_ENV_VULKAN_1_1,           SPV_ENV_VULKAN_1_1,
+                                     SPV_ENV_VULKAN_1_1, SPV_ENV_VULKAN_1_1_SPIRV_1_4, SPV_ENV_VULKAN_1_2,
+                                     SPV_ENV_VULKAN_1_3};
+  const size_t minor = std::min<size_t>(minor_version_of(words), kEnvironments.size() - 1);
+  return {spvContextCreate(kEnvironments.at(minor)), spvContextDestroy};
 }
 
 std::string take_message(spv_diagnostic diagnostic) {
@@ -31,6 +28,14 @@ std::string take_message(spv_diagnostic diagnostic) {
 }
 
 }  // namespace
+
+Words words_of(std::string_view code) {
+  Words words(code.size() / 4);
+  if (!words.empty()) std::memcpy(words.data(), code.data(), words.size() * 4);
+  return words;
+}
+
+uint32_t minor_version_of(const Words& words) { return words.size() > 1 ? (words[1] >> 8) & 0xFF : 0; }
 
 std::optional<std::string> find_fault(std::string_view code) {
   const Words words = words_of(code);

@@ -1,10 +1,16 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace spate::targets::spirv {
+
+std::vector<uint32_t> words_of(std::string_view code);
+/// The x of a module's version 1.x.
+uint32_t minor_version_of(const std::vector<uint32_t>& words);
 
 // SPIRV-Tools, on a module's bytes.
 

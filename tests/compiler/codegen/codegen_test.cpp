@@ -37,7 +37,15 @@ TEST(Codegen, Header) {
                                                                  {.name_space = "a::b", .declare_package = true}));
 }
 
-TEST(Codegen, Reflection) { test::expect_snapshot("codegen/reflection.json", reflection_json(matvec(Scalar::F16))); }
+TEST(Codegen, Reflection) {
+  const CompiledKernel kernel = matvec(Scalar::F16);
+  const KernelFile file{.output = Output::Wgsl,
+                        .program = kernel.programs[0],
+                        .workgroup_size = {64, 1, 1},
+                        .api = {.name = "wgpu", .features = {"shader-f16"}},
+                        .view_alignments = {{0, 2}, {1, 4}}};
+  test::expect_snapshot("codegen/reflection.json", reflection_json({kernel.info, {{0, 1}}, {file}}));
+}
 
 TEST(Codegen, ValidNamesKeepTheirSpelling) {
   const std::vector<std::string> names{"a-b", "a_b", "class", "class_", "__x", "x", "3d", "é", "", "errno"};
@@ -62,7 +70,7 @@ TEST(Codegen, TextStaysText) {
 }
 
 TEST(Codegen, DifferentIdsGiveDifferentFiles) {
-  EXPECT_EQ(program_file_name({.kernel_name = "b.c", .domain = "a", .dtype = "f32"}, Target::Spirv),
+  EXPECT_EQ(program_file_name({.kernel_name = "b.c", .domain = "a", .dtype = "f32"}, Output::Spirv),
             "a.b+c.generic.f32.spv");
   EXPECT_EQ(reflection_file_name({.kernel_name = "c", .domain = "a.b", .dtype = "f32"}), "a+b.c.generic.f32.json");
   const std::string part(100, 'x');
