@@ -1,4 +1,8 @@
-spate_library(PUBLIC spate::runtime_hal PRIVATE spate::compiler_passes spate::compiler_targets Threads::Threads ${CMAKE_DL_LIBS})
+find_package(SPIRV-Headers CONFIG REQUIRED)
+
+spate_library(
+  PUBLIC spate::runtime_hal
+  PRIVATE spate::compiler_passes spate::compiler_targets SPIRV-Headers::SPIRV-Headers Threads::Threads ${CMAKE_DL_LIBS})
 
 find_path(SPATE_VULKAN_INCLUDE_DIR vulkan/vulkan_core.h REQUIRED)
 find_path(SPATE_VMA_INCLUDE_DIR vk_mem_alloc.h PATH_SUFFIXES vma REQUIRED)

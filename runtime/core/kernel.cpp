@@ -75,11 +75,15 @@ const std::vector<uint32_t>& KernelState::wide_buffers() {
   return wide_buffers_.emplace(compiled_.ir.empty() ? std::vector<uint32_t>{} : find_wide_buffers(*module()));
 }
 
-const hal::Pipeline& KernelState::pipeline(hal::Device& device, const Program& program) {
+const hal::Pipeline& KernelState::pipeline(const DeviceState& device, const Program& program) {
   const std::scoped_lock lock(pipelines_mutex_);
-  detail::Held<hal::Pipeline>& pipeline = pipelines_[{&device, &program}];
-  if (!pipeline) pipeline.reset(device.create_pipeline(compiled_, program).release());
-  return *pipeline;
+  detail::PipelineStore& store = **stores_.insert(device.pipelines()).first;
+  if (const hal::Pipeline* made = store.find(*this, program)) return *made;
+  return store.add(*this, program, device.backend().create_pipeline(compiled_, program));
+}
+
+KernelState::~KernelState() {
+  for (const auto& store : stores_) store->remove(*this);
 }
 
 }  // namespace spate

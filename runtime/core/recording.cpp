@@ -16,7 +16,7 @@ bool detail::within(const Groups& groups, const Groups& most) {
 }
 
 Recording::State::State(DeviceState& owner, detail::Work collected)
-    : backend(owner.backend()), device(backend.info()), work(std::move(collected)) {
+    : lease(owner.lease()), backend(owner.backend()), device(backend.info()), work(std::move(collected)) {
   work.plan.dynamic_bytes = work.inputs.values.size();
   work.plan.dynamic_grids = static_cast<uint32_t>(work.grids.size());
   work.inputs.grids.resize(work.grids.size());

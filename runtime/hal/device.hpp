@@ -34,7 +34,7 @@ struct Traits {
   bool slow_matrix_units = false;   ///< Plain code is faster, so they are used only on request.
 };
 
-/// A back end's device. It takes only checked work, is called from many threads, and lasts as long as the process.
+/// A back end's device. It takes only checked work, is called from many threads, and outlives all that it makes.
 class Device : public Resource {
  public:
   const DeviceInfo& info() const { return info_; }

@@ -19,7 +19,7 @@ class Resource {
   virtual ~Resource() = default;
 };
 
-/// Every Memory's size and address are multiples of this.
+/// The size and the address of every Memory that a device allocates are multiples of this.
 inline constexpr uint64_t kMemoryAlignment = 256;
 
 class Memory : public Resource {

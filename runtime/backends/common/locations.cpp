@@ -1,6 +1,9 @@
 #include "spate/runtime/backends/common/locations.hpp"
 
 #include <algorithm>
+#include <span>
+
+#include <dlfcn.h>
 
 #include "spate/compiler/base/file.hpp"
 
@@ -16,9 +19,25 @@ bool is_present(const fs::path& path) {
 
 fs::path own_prefix() { return executable_folder().parent_path(); }
 
-std::optional<fs::path> find_manifest(std::string_view folder, const fs::path& found_by_build) {
-  for (const fs::path& path : {own_prefix() / folder / found_by_build.filename(), found_by_build}) {
-    if (is_present(path)) return path;
+/// Where the system looks for the program's libraries. A package's are among them, in any program that links it.
+std::vector<fs::path> searched_folders() {
+  void* const program = dlopen(nullptr, RTLD_NOW);
+  Dl_serinfo size{};
+  if (dlinfo(program, RTLD_DI_SERINFOSIZE, &size) != 0) return {};
+  std::vector<Dl_serinfo> room(size.dls_size / sizeof size + 1, size);
+  if (dlinfo(program, RTLD_DI_SERINFO, room.data()) != 0) return {};
+  std::vector<fs::path> folders;
+  for (const Dl_serpath& entry : std::span(&room[0].dls_serpath[0], size.dls_cnt)) folders.emplace_back(entry.dls_name);
+  std::erase_if(folders, [](const fs::path& folder) { return folder.is_relative(); });
+  return folders;
+}
+
+std::optional<fs::path> find_manifest(std::string_view shared_folder, const fs::path& found_by_build) {
+  std::vector<fs::path> folders{own_prefix() / shared_folder};
+  folders.append_range(searched_folders());
+  folders.push_back(found_by_build.parent_path());
+  for (const fs::path& folder : folders) {
+    if (fs::path path = folder / found_by_build.filename(); is_present(path)) return path;
   }
   return std::nullopt;
 }

@@ -12,7 +12,7 @@ namespace spate::backends {
 std::vector<std::string> library_candidates(const std::string& name,
                                             const std::vector<std::filesystem::path>& more_folders = {});
 
-/// From `share` beside the program's folder, or else where the build found it.
+/// From `share` beside the program's folder, from among the program's libraries, or else where the build found it.
 std::optional<std::filesystem::path> lavapipe_manifest();
 std::optional<std::filesystem::path> validation_layer_manifest();
 

@@ -10,6 +10,9 @@ namespace {
 /// Waking from a blocking wait takes tens of microseconds, which shows in work shorter than this.
 constexpr std::chrono::milliseconds kSpin{20};
 
+constexpr Scope kOwnWork = kKernels | kTransfers | kLaunches;
+constexpr Scope kAnyWork{VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_ACCESS_MEMORY_READ_BIT, VK_ACCESS_MEMORY_WRITE_BIT};
+
 }  // namespace
 
 Batch::Batch(const Context& context) : context_(context) {
@@ -30,7 +33,7 @@ void Batch::begin() {
   check(context_.api.vkResetCommandPool(context_.device, pool_, 0), "vkResetCommandPool");
   const VkCommandBufferBeginInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
   check(context_.api.vkBeginCommandBuffer(commands_, &info), "vkBeginCommandBuffer");
-  barrier(kKernels | kTransfers | kLaunches, kKernels | kTransfers | kLaunches);
+  barrier(context_.borrowed ? kAnyWork : kOwnWork, kOwnWork);
 }
 
 void Batch::barrier(const Scope& before, const Scope& after) {
@@ -42,10 +45,13 @@ void Batch::barrier(const Scope& before, const Scope& after) {
 
 void Batch::copy(const hal::Range& from, const hal::Range& to) {
   const VkBufferCopy region{.srcOffset = from.offset, .dstOffset = to.offset, .size = from.bytes};
-  context_.api.vkCmdCopyBuffer(commands_, buffer_of(from), buffer_of(to), 1, &region);
+  context_.api.vkCmdCopyBuffer(commands_, transfer_source(from), transfer_destination(to), 1, &region);
 }
 
-void Batch::end() { check(context_.api.vkEndCommandBuffer(commands_), "vkEndCommandBuffer"); }
+void Batch::end() {
+  if (context_.borrowed) barrier(kOwnWork, kAnyWork | kHost);
+  check(context_.api.vkEndCommandBuffer(commands_), "vkEndCommandBuffer");
+}
 
 void Batch::submit() {
   context_.submit(commands_, fence_);

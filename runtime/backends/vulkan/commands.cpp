@@ -104,7 +104,7 @@ void Commands::record(const hal::Plan& plan, Staging& staging) {
     } else if (const auto* copy = std::get_if<hal::Copy>(&step.action)) {
       batch_.copy(copy->from, copy->to);
     } else if (const auto* zero = std::get_if<hal::Zero>(&step.action)) {
-      api.vkCmdFillBuffer(commands, buffer_of(zero->range), zero->range.offset, zero->range.bytes, 0);
+      api.vkCmdFillBuffer(commands, transfer_destination(zero->range), zero->range.offset, zero->range.bytes, 0);
     } else {
       const auto& read = std::get<hal::Read>(step.action);
       batch_.copy(read.from, readback_->whole().part(read.offset, read.from.bytes));

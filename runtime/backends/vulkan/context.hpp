@@ -5,13 +5,17 @@
 #include <vk_mem_alloc.h>
 
 #include "spate/runtime/backends/vulkan/driver.hpp"
+#include "spate/runtime/backends/vulkan/features.hpp"
+#include "spate/runtime/base/vulkan_handles.hpp"
 
 namespace spate::backends::vulkan {
 
-/// An open device, with every feature that it offers to kernels, and its one queue.
+/// An open device, and its one queue.
 class Context {
  public:
+  /// Opens one with every feature that it offers to kernels.
   explicit Context(hal::Drivers drivers);
+  explicit Context(const VulkanHandles& handles);
 
   void submit(VkCommandBuffer commands, VkFence fence) const;
 
@@ -28,8 +32,10 @@ class Context {
   }
 
   const bool validating;
+  const bool borrowed = false;  ///< The device is an application's, whose own work shares the queue.
   const Instance instance;
   const Adapter adapter;
+  EnabledFeatures enabled;
   Features features;
   MatrixSupport matrices;
   bool controls_subgroup_size = false;
@@ -40,11 +46,15 @@ class Context {
   VmaAllocator allocator = nullptr;
 
  private:
+  std::vector<VkQueueFamilyProperties> queue_families() const;
   void choose_queue_family();
+  void check_queue_family(const VkDeviceCreateInfo& info) const;
   void create_device();
+  void note_features(const VkDeviceCreateInfo& info);
   void create_allocator();
 
-  mutable std::mutex queue_mutex_;
+  std::mutex own_mutex_;
+  std::mutex& queue_mutex_ = own_mutex_;
   VkQueue queue_ = VK_NULL_HANDLE;
   Cleanup cleanup_;
 };

@@ -40,7 +40,8 @@ uint32_t multiprocessors(const Context& context) {
 
 class Device final : public hal::Device {
  public:
-  explicit Device(hal::Drivers drivers) : context_(drivers), staging_(context_) {
+  /// From whatever a Context is made of.
+  explicit Device(const auto& origin) : context_(origin), staging_(context_) {
     const Adapter& adapter = context_.adapter;
     const VkPhysicalDeviceLimits& limits = adapter.properties.limits;
     const bool sized = context_.controls_subgroup_size;
@@ -67,12 +68,15 @@ class Device final : public hal::Device {
         .workgroup_size = std::to_array(limits.maxComputeWorkGroupSize),
         .groups = std::to_array(limits.maxComputeWorkGroupCount),
         .buffers = limits.maxPerStageDescriptorStorageBuffers,
-        .view_bytes = traits_.allocation_bytes,
+        .view_bytes = context_.enabled.device_addresses ? traits_.allocation_bytes
+                                                        : std::min(traits_.allocation_bytes, traits_.binding_bytes),
         .memory_bytes = device_memory_bytes(context_),
         .multiprocessors = multiprocessors(context_),
         .matrices = context_.matrices,
     };
   }
+
+  const Context& context() const { return context_; }
 
   std::unique_ptr<hal::Memory> allocate(uint64_t bytes) override {
     return Memory::try_allocate(context_, bytes, Place::Device);
@@ -97,6 +101,13 @@ class Device final : public hal::Device {
 std::unique_ptr<hal::Device> open(hal::Drivers drivers) {
   const DriverFilter filter(drivers);
   return std::make_unique<Device>(drivers);
+}
+
+std::unique_ptr<hal::Device> borrow(const VulkanHandles& handles) { return std::make_unique<Device>(handles); }
+
+std::unique_ptr<hal::Memory> wrap(const hal::Device& device, VkBuffer buffer, VkDeviceSize size,
+                                  VkBufferUsageFlags usage) {
+  return Memory::wrap(static_cast<const Device&>(device).context(), buffer, size, usage);
 }
 
 }  // namespace spate::backends::vulkan

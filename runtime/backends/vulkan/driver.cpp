@@ -138,8 +138,7 @@ Instance::Instance(bool validate) {
   const VkResult result = reinterpret_cast<PFN_vkCreateInstance>(find("vkCreateInstance"))(&create, nullptr, &handle_);
   if (result == VK_ERROR_INCOMPATIBLE_DRIVER) fail("the Vulkan loader found no driver");
   check(result, "vkCreateInstance");
-#define SPATE_VULKAN_LOAD(name) api_.name = reinterpret_cast<PFN_##name>(find(#name));
-  SPATE_VULKAN_INSTANCE_FUNCTIONS(SPATE_VULKAN_LOAD)
+  load_functions();
   cleanup_.add([this] { api_.vkDestroyInstance(handle_, nullptr); });
   if (!validate) return;
 
@@ -156,9 +155,19 @@ Instance::Instance(bool validate) {
   cleanup_.add([this, stop, messenger] { stop(handle_, messenger, nullptr); });
 }
 
+Instance::Instance(VkInstance handle, PFN_vkGetInstanceProcAddr get_proc_addr)
+    : api_{.vkGetInstanceProcAddr = get_proc_addr}, handle_(handle) {
+  load_functions();
+}
+
+void Instance::load_functions() {
+#define SPATE_VULKAN_LOAD(name) api_.name = reinterpret_cast<PFN_##name>(api_.vkGetInstanceProcAddr(handle_, #name));
+  SPATE_VULKAN_INSTANCE_FUNCTIONS(SPATE_VULKAN_LOAD)
+#undef SPATE_VULKAN_LOAD
+}
+
 DeviceApi Instance::device_api(VkDevice device) const {
   DeviceApi api;
-#undef SPATE_VULKAN_LOAD
 #define SPATE_VULKAN_LOAD(name) api.name = reinterpret_cast<PFN_##name>(api_.vkGetDeviceProcAddr(device, #name));
   SPATE_VULKAN_DEVICE_FUNCTIONS(SPATE_VULKAN_LOAD)
 #undef SPATE_VULKAN_LOAD
@@ -188,6 +197,13 @@ Adapter Instance::describe(VkPhysicalDevice handle) const {
   std::vector<VkExtensionProperties> extensions(count);
   list(count, extensions.data());
   for (const VkExtensionProperties& extension : extensions) adapter.extensions.emplace_back(extension.extensionName);
+  return adapter;
+}
+
+Adapter Instance::adapter_of(VkPhysicalDevice handle) const {
+  Adapter adapter = describe(handle);
+  if (const std::string problem = objection(adapter); !problem.empty())
+    fail("{} {}", adapter.properties.deviceName, problem);
   return adapter;
 }
 

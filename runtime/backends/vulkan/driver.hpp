@@ -68,11 +68,15 @@ struct Adapter {
 class Instance {
  public:
   explicit Instance(bool validate);
+  /// One that an application owns.
+  Instance(VkInstance handle, PFN_vkGetInstanceProcAddr get_proc_addr);
 
   VkInstance handle() const { return handle_; }
   const InstanceApi& api() const { return api_; }
   /// The best one of that kind. Throws an Error that says why there is none.
   Adapter choose_adapter(hal::Drivers drivers) const;
+  /// Throws an Error that says why it is unfit.
+  Adapter adapter_of(VkPhysicalDevice handle) const;
   DeviceApi device_api(VkDevice device) const;
 
   /// Those of an extension that the adapter has.
@@ -85,6 +89,7 @@ class Instance {
   }
 
  private:
+  void load_functions();
   Adapter describe(VkPhysicalDevice handle) const;
 
   InstanceApi api_;

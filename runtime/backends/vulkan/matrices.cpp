@@ -50,6 +50,44 @@ std::vector<Product> list_products(const Instance& instance, const Adapter& adap
   return products;
 }
 
+std::vector<MatrixShape> subgroup_shapes(const Instance& instance, const Adapter& adapter, bool has_bf16) {
+  std::vector<MatrixShape> shapes;
+  for (const auto& product : list_products<VkCooperativeMatrixPropertiesKHR>(
+           instance, adapter, "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR",
+           VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR)) {
+    const std::optional<MatrixShape> shape = shape_of(product, product.MSize, product.NSize, product.KSize);
+    if (!shape || product.scope != VK_SCOPE_SUBGROUP_KHR) continue;
+    if (has_bf16 || shape->input != Scalar::BF16) shapes.push_back(*shape);
+  }
+  return shapes;
+}
+
+bool has_workgroup_matrices(const Instance& instance, const Adapter& adapter, const std::vector<MatrixShape>& shapes) {
+  namespace promised = workgroup_matrices;
+  const auto limits = instance.properties<VkPhysicalDeviceCooperativeMatrix2PropertiesNV>(
+      adapter, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_2_PROPERTIES_NV);
+  if (limits.cooperativeMatrixFlexibleDimensionsMaxDimension < promised::kLongestSide ||
+      limits.cooperativeMatrixWorkgroupScopeReservedSharedMemory > promised::kReservedBytes) {
+    return false;
+  }
+
+  const auto products = list_products<VkCooperativeMatrixFlexibleDimensionsPropertiesNV>(
+      instance, adapter, "vkGetPhysicalDeviceCooperativeMatrixFlexibleDimensionsPropertiesNV",
+      VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_FLEXIBLE_DIMENSIONS_PROPERTIES_NV);
+  const auto offers = [&](const MatrixShape& types, const promised::Grain& grain) {
+    return std::ranges::any_of(products, [&](const auto& product) {
+      const auto least = shape_of(product, product.MGranularity, product.NGranularity, product.KGranularity);
+      return least && product.scope == VK_SCOPE_WORKGROUP_KHR && product.workgroupInvocations == grain.invocations &&
+             least->input == types.input && least->accumulator == types.accumulator && grain.m % least->m == 0 &&
+             grain.n % least->n == 0 && grain.k % least->k == 0;
+    });
+  };
+  return std::ranges::all_of(shapes, [&](const MatrixShape& shape) {
+    return bytes_of(shape.input) != 2 ||
+           std::ranges::all_of(promised::kGrains, [&](const promised::Grain& grain) { return offers(shape, grain); });
+  });
+}
+
 }  // namespace
 
 bool has_slow_matrices(const Adapter& adapter) {
@@ -65,8 +103,7 @@ bool has_slow_matrices(const Adapter& adapter) {
   }
 }
 
-MatrixFeatures::MatrixFeatures(const Instance& instance, const Adapter& adapter, VkPhysicalDeviceVulkan13Features& last)
-    : instance_(instance), adapter_(adapter) {
+MatrixFeatures::MatrixFeatures(const Adapter& adapter, VkPhysicalDeviceVulkan13Features& last) {
   void** end = &last.pNext;
   const auto join = [&](const char* extension, auto& features) {
     if (!adapter.has_extension(extension)) return false;
@@ -79,58 +116,14 @@ MatrixFeatures::MatrixFeatures(const Instance& instance, const Adapter& adapter,
   join(VK_KHR_SHADER_BFLOAT16_EXTENSION_NAME, bf16_);
 }
 
-MatrixSupport MatrixFeatures::settle(const VkPhysicalDeviceVulkan12Features& core) {
-  subgroup_.cooperativeMatrixRobustBufferAccess = VK_FALSE;
-  if (!subgroup_.cooperativeMatrix || !core.vulkanMemoryModel || !core.vulkanMemoryModelDeviceScope) return {};
-  std::vector<MatrixShape> shapes = subgroup_shapes();
+MatrixSupport matrix_support(const Instance& instance, const Adapter& adapter, const EnabledFeatures& enabled) {
+  if (!enabled.subgroup_matrices) return {};
+  std::vector<MatrixShape> shapes = subgroup_shapes(instance, adapter, enabled.bf16_matrices);
   if (shapes.empty()) return {};
-  return {.units = has_workgroup_matrices(shapes) ? MatrixUnits::CooperativeMatrix2 : MatrixUnits::CooperativeMatrix,
-          .subgroup_size = adapter_.properties11.subgroupSize,
+  const bool second_level = enabled.workgroup_matrices && has_workgroup_matrices(instance, adapter, shapes);
+  return {.units = second_level ? MatrixUnits::CooperativeMatrix2 : MatrixUnits::CooperativeMatrix,
+          .subgroup_size = adapter.properties11.subgroupSize,
           .shapes = std::move(shapes)};
-}
-
-std::vector<MatrixShape> MatrixFeatures::subgroup_shapes() const {
-  const bool has_bf16 = bf16_.shaderBFloat16Type && bf16_.shaderBFloat16CooperativeMatrix;
-  std::vector<MatrixShape> shapes;
-  for (const auto& product : list_products<VkCooperativeMatrixPropertiesKHR>(
-           instance_, adapter_, "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR",
-           VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR)) {
-    const std::optional<MatrixShape> shape = shape_of(product, product.MSize, product.NSize, product.KSize);
-    if (!shape || product.scope != VK_SCOPE_SUBGROUP_KHR) continue;
-    if (has_bf16 || shape->input != Scalar::BF16) shapes.push_back(*shape);
-  }
-  return shapes;
-}
-
-bool MatrixFeatures::has_workgroup_matrices(const std::vector<MatrixShape>& shapes) const {
-  namespace promised = workgroup_matrices;
-  if (!workgroup_.cooperativeMatrixWorkgroupScope || !workgroup_.cooperativeMatrixFlexibleDimensions ||
-      !workgroup_.cooperativeMatrixReductions || !workgroup_.cooperativeMatrixConversions ||
-      !workgroup_.cooperativeMatrixPerElementOperations || !workgroup_.cooperativeMatrixTensorAddressing) {
-    return false;
-  }
-  const auto limits = instance_.properties<VkPhysicalDeviceCooperativeMatrix2PropertiesNV>(
-      adapter_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_2_PROPERTIES_NV);
-  if (limits.cooperativeMatrixFlexibleDimensionsMaxDimension < promised::kLongestSide ||
-      limits.cooperativeMatrixWorkgroupScopeReservedSharedMemory > promised::kReservedBytes) {
-    return false;
-  }
-
-  const auto products = list_products<VkCooperativeMatrixFlexibleDimensionsPropertiesNV>(
-      instance_, adapter_, "vkGetPhysicalDeviceCooperativeMatrixFlexibleDimensionsPropertiesNV",
-      VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_FLEXIBLE_DIMENSIONS_PROPERTIES_NV);
-  const auto offers = [&](const MatrixShape& types, const promised::Grain& grain) {
-    return std::ranges::any_of(products, [&](const auto& product) {
-      const auto least = shape_of(product, product.MGranularity, product.NGranularity, product.KGranularity);
-      return least && product.scope == VK_SCOPE_WORKGROUP_KHR && product.workgroupInvocations == grain.invocations &&
-             least->input == types.input && least->accumulator == types.accumulator && grain.m % least->m == 0 &&
-             grain.n % least->n == 0 && grain.k % least->k == 0;
-    });
-  };
-  return std::ranges::all_of(shapes, [&](const MatrixShape& shape) {
-    return bytes_of(shape.input) != 2 ||
-           std::ranges::all_of(promised::kGrains, [&](const promised::Grain& grain) { return offers(shape, grain); });
-  });
 }
 
 }  // namespace spate::backends::vulkan

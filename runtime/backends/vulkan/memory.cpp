@@ -7,7 +7,17 @@ namespace {
 
 constexpr VkBufferUsageFlags kUsage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
                                       VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
-                                      VK_BUFFER_USAGE_TRANSFER_DST_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
+                                      VK_BUFFER_USAGE_TRANSFER_DST_BIT;
+/// Drivers move whole words, and kernels take a buffer's start to suit the widest vector.
+constexpr uint64_t kWrappedSizeUnit = 4;
+constexpr uint64_t kWrappedAlignment = 32;
+
+VkBuffer buffer_for(const hal::Range& range, VkBufferUsageFlags usage, std::string_view name) {
+  if ((static_cast<const Memory*>(range.memory)->usage() & usage) == 0) {
+    fail("this transfer needs {}, which the wrapped buffer was made without", name);
+  }
+  return buffer_of(range);
+}
 
 VmaAllocationCreateInfo request_for(Place place) {
   constexpr VkMemoryPropertyFlags kMappable =
@@ -30,8 +40,10 @@ VmaAllocationCreateInfo request_for(Place place) {
 std::unique_ptr<Memory> Memory::try_allocate(const Context& context, uint64_t bytes, Place place) {
   auto memory = std::make_unique<Memory>(context);
   memory->bytes_ = hal::round_up(bytes, hal::kMemoryAlignment);
+  memory->usage_ = kUsage;
+  if (context.enabled.device_addresses) memory->usage_ |= VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
   const VkBufferCreateInfo buffer{
-      .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = memory->bytes_, .usage = kUsage};
+      .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = memory->bytes_, .usage = memory->usage_};
   const VmaAllocationCreateInfo request = request_for(place);
   VmaAllocationInfo allocated{};
   const VkResult result = vmaCreateBufferWithAlignment(context.allocator, &buffer, &request, hal::kMemoryAlignment,
@@ -43,9 +55,7 @@ std::unique_ptr<Memory> Memory::try_allocate(const Context& context, uint64_t by
   }
   check(result, "vmaCreateBuffer");
 
-  const VkBufferDeviceAddressInfo address{.sType = VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO,
-                                          .buffer = memory->buffer_};
-  memory->address_ = context.api.vkGetBufferDeviceAddress(context.device, &address);
+  memory->find_address();
   memory->mapped_ = static_cast<std::byte*>(allocated.pMappedData);
   return memory;
 }
@@ -56,6 +66,40 @@ std::unique_ptr<Memory> Memory::allocate(const Context& context, uint64_t bytes,
   return memory;
 }
 
-Memory::~Memory() { vmaDestroyBuffer(context_.allocator, buffer_, allocation_); }
+std::unique_ptr<Memory> Memory::wrap(const Context& context, VkBuffer buffer, VkDeviceSize size,
+                                     VkBufferUsageFlags usage) {
+  if (buffer == VK_NULL_HANDLE) fail("wrap: the buffer is null");
+  if (size == 0 || size % kWrappedSizeUnit != 0) {
+    fail("wrap: the buffer has {} bytes, and must have a multiple of {} that isn't 0", size, kWrappedSizeUnit);
+  }
+  if ((usage & VK_BUFFER_USAGE_STORAGE_BUFFER_BIT) == 0)
+    fail("wrap: the buffer's usage lacks VK_BUFFER_USAGE_STORAGE_BUFFER_BIT");
+  auto memory = std::make_unique<Memory>(context);
+  memory->buffer_ = buffer;
+  memory->bytes_ = size;
+  memory->usage_ = usage;
+  memory->find_address();
+  // A binding has no such need.
+  if (memory->address_ % kWrappedAlignment != 0) memory->address_ = 0;
+  return memory;
+}
+
+void Memory::find_address() {
+  if (!context_.enabled.device_addresses || (usage_ & VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT) == 0) return;
+  const VkBufferDeviceAddressInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO, .buffer = buffer_};
+  address_ = context_.api.vkGetBufferDeviceAddress(context_.device, &info);
+}
+
+Memory::~Memory() {
+  if (allocation_ != nullptr) vmaDestroyBuffer(context_.allocator, buffer_, allocation_);
+}
+
+VkBuffer transfer_source(const hal::Range& range) {
+  return buffer_for(range, VK_BUFFER_USAGE_TRANSFER_SRC_BIT, "VK_BUFFER_USAGE_TRANSFER_SRC_BIT");
+}
+
+VkBuffer transfer_destination(const hal::Range& range) {
+  return buffer_for(range, VK_BUFFER_USAGE_TRANSFER_DST_BIT, "VK_BUFFER_USAGE_TRANSFER_DST_BIT");
+}
 
 }  // namespace spate::backends::vulkan

@@ -40,6 +40,7 @@ Pipeline::Pipeline(const Context& context, const KernelInfo& kernel, const Progr
   create_layout(context);
 
   const std::vector<uint32_t> words = words_of(program.code);
+  context.enabled.check_code(words);
   Cleanup temporary;
   VkPipelineShaderStageCreateInfo stage{.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                                         .stage = VK_SHADER_STAGE_COMPUTE_BIT,
@@ -59,7 +60,8 @@ Pipeline::Pipeline(const Context& context, const KernelInfo& kernel, const Progr
     const uint64_t most = uint64_t{size} * context.adapter.properties13.maxComputeWorkgroupSubgroups;
     const auto [x, y, z] = kernel.workgroup_size;
     if (context.controls_subgroup_size && uint64_t{x} * y * z <= most) stage.pNext = &required;
-    if (x % size == 0) stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
+    if (context.enabled.full_subgroups && x % size == 0)
+      stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
   }
 
   const VkComputePipelineCreateInfo info{

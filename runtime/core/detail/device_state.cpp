@@ -36,8 +36,9 @@ hal::Range DeviceState::range_of(const Buffer& buffer, std::string_view subject)
   if (!buffer) return {};
   const Allocation& allocation = *buffer.allocation();
   if (&allocation.pool() != &pool_) {
-    fail("{} is a buffer of the {} device, not of the {} device", subject, name_of(allocation.pool().device().backend),
-         name_of(backend_->info().backend));
+    const Backend theirs = allocation.pool().device().backend;
+    if (theirs == info_.backend) fail("{} is a buffer of another {} device", subject, name_of(theirs));
+    fail("{} is a buffer of the {} device, not of the {} device", subject, name_of(theirs), name_of(info_.backend));
   }
   return {&allocation.memory(), buffer.offset(), buffer.bytes()};
 }

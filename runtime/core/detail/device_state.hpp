@@ -3,16 +3,20 @@
 #include <memory>
 #include <string_view>
 
+#include "spate/runtime/core/detail/pipeline_store.hpp"
 #include "spate/runtime/core/detail/pool.hpp"
 #include "spate/runtime/core/device.hpp"
 #include "spate/runtime/hal/device.hpp"
 
 namespace spate {
 
-/// What stands behind a Device. It is never destroyed.
+/// What stands behind a Device. Only that of an application's own device is ever destroyed.
 class DeviceState {
  public:
   explicit DeviceState(std::unique_ptr<hal::Device> backend);
+  DeviceState(const DeviceState&) = delete;
+  DeviceState& operator=(const DeviceState&) = delete;
+  ~DeviceState() { pipelines_->clear(); }
 
   static DeviceState& of(const Device& device) { return device.state_; }
   Device& device() { return device_; }
@@ -22,6 +26,12 @@ class DeviceState {
   /// One of the levels that the back end offers.
   void use_matrix_units(MatrixUnits level);
   detail::Pool& pool() { return pool_; }
+  const std::shared_ptr<detail::PipelineStore>& pipelines() const { return pipelines_; }
+
+  /// For a recording to hold.
+  std::shared_ptr<const void> lease() const { return lease_; }
+  /// Whether a buffer or a recording of it is alive.
+  bool in_use() const { return pool_.in_use() || lease_.use_count() > 1; }
 
   /// Throws an Error, which calls the buffer `subject`, when it is another device's. None gives an empty range.
   hal::Range range_of(const Buffer& buffer, std::string_view subject) const;
@@ -34,6 +44,8 @@ class DeviceState {
   detail::Pool pool_;
   std::unique_ptr<hal::Memory> zeros_;
   std::unique_ptr<hal::Memory> sink_;
+  std::shared_ptr<detail::PipelineStore> pipelines_ = std::make_shared<detail::PipelineStore>();
+  std::shared_ptr<const void> lease_ = std::make_shared<char>();
   Device device_;
 };
 

@@ -1,15 +1,15 @@
 #pragma once
 
 #include <deque>
-#include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "spate/compiler/targets/emit.hpp"
-#include "spate/runtime/core/detail/exit.hpp"
+#include "spate/runtime/core/detail/device_state.hpp"
 #include "spate/runtime/core/kernel.hpp"
 #include "spate/runtime/hal/device.hpp"
 
@@ -19,6 +19,9 @@ namespace spate {
 class KernelState {
  public:
   explicit KernelState(CompiledKernel compiled) : compiled_(std::move(compiled)) {}
+  KernelState(const KernelState&) = delete;
+  KernelState& operator=(const KernelState&) = delete;
+  ~KernelState();
 
   static KernelState& of(const Kernel& kernel) { return *kernel.state_; }
   const CompiledKernel& compiled() const { return compiled_; }
@@ -29,7 +32,7 @@ class KernelState {
   const Program& interpreted();
   /// The parameters whose tiles, matrices or runs the code moves; none when the package has no IR.
   const std::vector<uint32_t>& wide_buffers();
-  const hal::Pipeline& pipeline(hal::Device& device, const Program& program);
+  const hal::Pipeline& pipeline(const DeviceState& device, const Program& program);
 
  private:
   struct Emitted {
@@ -50,7 +53,7 @@ class KernelState {
   std::deque<Emitted> programs_;
 
   std::mutex pipelines_mutex_;
-  std::map<std::pair<const hal::Device*, const Program*>, detail::Held<hal::Pipeline>> pipelines_;
+  std::set<std::shared_ptr<detail::PipelineStore>> stores_;  ///< Those that hold a pipeline of it.
 };
 
 }  // namespace spate

@@ -36,6 +36,17 @@ std::shared_ptr<Allocation> Pool::allocate(uint64_t bytes) {
   return std::make_shared<Allocation>(*this, std::move(memory));
 }
 
+std::shared_ptr<Allocation> Pool::wrap(std::unique_ptr<hal::Memory> memory) {
+  const std::scoped_lock lock(mutex_);
+  wrapped_.insert(memory.get());
+  return std::make_shared<Allocation>(*this, std::move(memory));
+}
+
+bool Pool::in_use() const {
+  const std::scoped_lock lock(mutex_);
+  return stats_.used != 0 || !wrapped_.empty();
+}
+
 std::unique_ptr<hal::Memory> Pool::take_idle(uint64_t capacity) {
   const std::scoped_lock lock(mutex_);
   auto node = idle_.extract(capacity);
@@ -54,6 +65,7 @@ std::unique_ptr<hal::Memory> Pool::take_new(uint64_t capacity) {
 void Pool::give_back(std::unique_ptr<hal::Memory> memory) {
   const uint64_t capacity = memory->bytes();
   const std::scoped_lock lock(mutex_);
+  if (wrapped_.erase(memory.get()) != 0) return;
   stats_.used -= capacity;
   stats_.idle += capacity;
   idle_.emplace(capacity, std::move(memory));

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 
 #include "spate/runtime/core/device.hpp"
 #include "spate/runtime/hal/device.hpp"
@@ -16,6 +17,10 @@ class Pool {
   explicit Pool(hal::Device& device) : device_(device) {}
 
   std::shared_ptr<Allocation> allocate(uint64_t bytes);
+  /// Memory that the pool didn't make, and never hands out again.
+  std::shared_ptr<Allocation> wrap(std::unique_ptr<hal::Memory> memory);
+  /// Whether any allocation is alive.
+  bool in_use() const;
   void give_back(std::unique_ptr<hal::Memory> memory);
   void trim();
   MemoryStats stats() const;
@@ -29,6 +34,7 @@ class Pool {
   mutable std::mutex mutex_;
   std::multimap<uint64_t, std::unique_ptr<hal::Memory>> idle_;
   MemoryStats stats_;
+  std::set<const hal::Memory*> wrapped_;
 };
 
 }  // namespace detail

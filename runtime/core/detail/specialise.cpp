@@ -49,6 +49,12 @@ struct BufferArguments {
     return pairs;
   }
 
+  bool all_have_addresses() const {
+    return std::ranges::all_of(operands, [](const hal::Operand& operand) {
+      return operand.view.memory == nullptr || operand.view.memory->address() != 0;
+    });
+  }
+
   hal::Range covering(const Parameters& set) const {
     const hal::Memory* memory = view(set.at(0)).memory;
     if (memory == nullptr) bug("'{}' has a binding but isn't used", kernel.parameters[set[0]].name);
@@ -124,9 +130,9 @@ targets::EmitOptions needs_of(const BufferArguments& buffers, std::optional<Targ
 
   std::vector<Parameters> sets = buffers.binding_sets();
   if (target == Target::Spirv) {
-    how.descriptor_bindings = buffers.traits.prefers_bindings && std::ranges::all_of(sets, [&](const Parameters& set) {
-                                return buffers.fits_a_binding(set);
-                              });
+    const auto fits = [&](const Parameters& set) { return buffers.fits_a_binding(set); };
+    how.descriptor_bindings =
+        !buffers.all_have_addresses() || (buffers.traits.prefers_bindings && std::ranges::all_of(sets, fits));
     if (!how.descriptor_bindings) sets = buffers.overwritten_pairs();
     how.bottom_tested_loops = buffers.traits.prefers_bindings && !how.descriptor_bindings;
   }
@@ -158,7 +164,7 @@ hal::Dispatch specialise(const Kernel& kernel, const DeviceState& state, std::ve
     }
     dispatch.bindings.push_back(range);
   }
-  dispatch.pipeline = &KernelState::of(kernel).pipeline(device, *program);
+  dispatch.pipeline = &KernelState::of(kernel).pipeline(state, *program);
   dispatch.operands = std::move(operands);
   return dispatch;
 }

@@ -54,6 +54,7 @@ struct Recording::State {
   /// Waits; throws an Error when there has been no replay.
   void expect_replayed();
 
+  std::shared_ptr<const void> lease;
   hal::Device& backend;
   const DeviceInfo& device;
   detail::Work work;
