@@ -14,11 +14,11 @@ using ir::Op;
 struct BinaryOperator {
   std::string_view text;
   Op op;
-  int precedence;
+  uint8_t precedence;
 };
 
-constexpr int kLastShortCircuit = 2;
-constexpr int kComparison = 3;
+constexpr uint8_t kLastShortCircuit = 2;
+constexpr uint8_t kComparison = 3;
 constexpr auto kBinaryOperators = std::to_array<BinaryOperator>({
     {"||", Op::Or, 1},
     {"&&", Op::And, kLastShortCircuit},
@@ -50,7 +50,7 @@ const BinaryOperator* binary_operator(std::string_view text) {
 Expression* Parser::expression(Allowed allowed) {
   const Restore place(allowed_, allowed);
   Expression* first = binary(0);
-  if (!allowed.range || !accept("..")) return first;
+  if (!allowed.range || !accept("..", Role::Range)) return first;
   if (at("=")) expected("the range's end", "a range excludes its end; write `a..b + 1`");
   const Expression* end = binary(0);
   return make(join(first->span, end->span), Range{first, end});
@@ -77,7 +77,8 @@ Expression* Parser::binary(int lowest, Expression* first) {
   while (peek().kind == TokenKind::Symbol) {
     const BinaryOperator* found = binary_operator(peek().text);
     if (found == nullptr || found->precedence < lowest) break;
-    const Token& token = take();
+    tokens_[at_].precedence = found->precedence;
+    const Token& token = take(Role::Binary);
     if (found->op == Op::Add && at("+") && peek().touches) expected("a value", "there is no `++`; write `+= 1`");
     if (token.starts_line && found->op == Op::Subtract) {
       diagnostics_.report({.severity = Severity::Warning,
@@ -106,7 +107,7 @@ std::optional<Operator> Parser::compound_assignment() const {
 Expression* Parser::unary() {
   const auto nested = nest();
   if (!at("-") && !at("!")) return postfix();
-  const Token& token = take();
+  const Token& token = take(Role::Prefix);
   const Expression* operand = unary();
   const Operator which{token.text == "-" ? Op::Negate : Op::Not, {token.text, token.span}};
   return make(join(token.span, operand->span), Unary{which, operand});
@@ -119,10 +120,11 @@ Expression* Parser::postfix() {
       const Word name = word("a name after `.`");
       value = make(join(value->span, name.span), Member{value, name});
     } else if (at("(") && peek().touches) {
+      tokens_[at_].role = Role::Postfix;
       Call call{value, expression_list(")")};
       value = make(join(value->span, last().span), std::move(call));
     } else if (at("[") && peek().touches) {
-      const Span opener = take().span;
+      const Span opener = take(Role::Postfix).span;
       const Expression* index = expression({});
       if (!at("]")) expected("`]`", "", {{opener, "to close this"}});
       value = make(join(value->span, take().span), Index{value, index});
@@ -188,6 +190,7 @@ void Parser::bracketed(std::string_view closer, const std::function<void()>& ele
     if (is_symbol || is_statement || peek().kind == TokenKind::End) {
       expected(fmt::format("`{}`", closer), "", {{opener, "to close this"}});
     }
+    tokens_[at_].starts_item = true;
     element();
   }
 }
@@ -199,10 +202,10 @@ std::vector<const Expression*> Parser::expression_list(std::string_view closer) 
 }
 
 Expression* Parser::object(const Expression* base) {
-  const Span opener = take().span;
+  const Span opener = take(base != nullptr ? Role::Postfix : Role::Plain).span;
   Object made{.base = base};
   made.broken = !items([&] {
-    if (accept("..")) {
+    if (accept("..", Role::Prefix)) {
       made.fields.push_back({.value = expression({})});
       return;
     }
@@ -220,6 +223,7 @@ Expression* Parser::function(const Span& keyword) {
   const uint32_t mistakes = mistakes_;
   Function made;
   if (!at("(")) expected("`(` after `fn`", "a function is written `fn(a, b) { ... }`, and named by a `let` or a field");
+  tokens_[at_].role = Role::Postfix;
   bracketed(")", [&] {
     const Word name = new_name("a parameter's name or `)`");
     if (made.parameters.size() == limits::kParameters) {

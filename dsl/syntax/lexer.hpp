@@ -14,6 +14,16 @@ namespace spate::dsl::syntax {
 /// Keywords are names: the parser tells them by their place. An invalid token is already reported.
 enum class TokenKind : uint8_t { Name, Number, String, Symbol, Invalid, End };
 
+/// What the parser took a symbol for, where its text leaves that open.
+enum class Role : uint8_t {
+  Plain,
+  Prefix,   ///< A unary operator, or the `..` of a splice.
+  Binary,   ///< An operator between two values.
+  Range,    ///< The `..` between two bounds.
+  Postfix,  ///< The bracket of a call, an index, a function's parameters or a derivation.
+  Body,     ///< The `{` of a function, a branch or a loop.
+};
+
 struct Token {
   TokenKind kind = TokenKind::End;
   std::string_view text;  ///< A string's includes its quotes.
@@ -23,6 +33,11 @@ struct Token {
   bool starts_line = false;
   bool touches = false;  ///< Nothing lies between it and the token before.
   bool mended = false;   ///< A brace was added or dropped here.
+
+  // The parser sets these.
+  Role role = Role::Plain;
+  uint8_t precedence = 0;    ///< Of a binary operator; the higher binds tighter.
+  bool starts_item = false;  ///< A definition, a field, a statement, an argument or an element.
 };
 
 /// The last token is End. Gives none for a file that isn't text, is too large or has too many faults.

@@ -11,12 +11,17 @@
 namespace spate::dsl::syntax {
 namespace {
 
-std::unique_ptr<File> parse_with(void (Parser::*rule)(), const SourceFile& source, Diagnostics& reported) {
+struct Parsed {
+  std::unique_ptr<File> file;
+  std::optional<std::vector<Token>> tokens;
+};
+
+Parsed parse_with(void (Parser::*rule)(), const SourceFile& source, Diagnostics& reported) {
   Diagnostics diagnostics;
   auto file = std::make_unique<File>();
   auto tokens = tokenize(source, diagnostics);
   if (tokens && pair_braces(*tokens, diagnostics)) {
-    Parser parser(std::move(*tokens), *file, diagnostics);
+    Parser parser(*tokens, *file, diagnostics);
     (parser.*rule)();
   } else {
     file->broken = true;
@@ -25,17 +30,22 @@ std::unique_ptr<File> parse_with(void (Parser::*rule)(), const SourceFile& sourc
   std::vector<Diagnostic> found = diagnostics.all();
   std::ranges::stable_sort(found, {}, [](const Diagnostic& one) { return std::pair(one.span.line, one.span.column); });
   for (Diagnostic& one : found) reported.report(std::move(one));
-  return file;
+  if (diagnostics.has_errors()) tokens.reset();
+  return {std::move(file), std::move(tokens)};
 }
 
 }  // namespace
 
 std::unique_ptr<File> parse(const SourceFile& source, Diagnostics& diagnostics) {
-  return parse_with(&Parser::whole_file, source, diagnostics);
+  return parse_with(&Parser::whole_file, source, diagnostics).file;
+}
+
+std::optional<std::vector<Token>> parse_tokens(const SourceFile& source, Diagnostics& diagnostics) {
+  return parse_with(&Parser::whole_file, source, diagnostics).tokens;
 }
 
 std::unique_ptr<File> parse_value(const SourceFile& source, Diagnostics& diagnostics) {
-  auto file = parse_with(&Parser::lone_value, source, diagnostics);
+  auto file = parse_with(&Parser::lone_value, source, diagnostics).file;
   if (file->definitions.empty()) file->definitions.push_back({.value = &file->expressions.emplace_back()});
   return file;
 }
@@ -47,9 +57,14 @@ const Token& Parser::take() {
   return token;
 }
 
-bool Parser::accept(std::string_view text) {
+const Token& Parser::take(Role role) {
+  tokens_[at_].role = role;
+  return take();
+}
+
+bool Parser::accept(std::string_view text, Role role) {
   if (!at(text)) return false;
-  take();
+  take(role);
   return true;
 }
 
@@ -107,6 +122,7 @@ bool Parser::items(const std::function<void()>& item) {
   bool sound = true;
   for (skip_separators(); !at("}") && peek().kind != TokenKind::End; skip_separators()) {
     const size_t start = at_;
+    tokens_[start].starts_item = true;
     try {
       item();
     } catch (const Mistake&) {

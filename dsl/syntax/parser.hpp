@@ -12,8 +12,8 @@ namespace spate::dsl::syntax {
 /// Recursive descent. After an error it skips one item (a definition, a field or a statement) and goes on.
 class Parser {
  public:
-  Parser(std::vector<Token> tokens, File& file, Diagnostics& diagnostics)
-      : tokens_(std::move(tokens)), file_(file), diagnostics_(diagnostics) {}
+  Parser(std::vector<Token>& tokens, File& file, Diagnostics& diagnostics)
+      : tokens_(tokens), file_(file), diagnostics_(diagnostics) {}
 
   void whole_file();
   void lone_value();
@@ -34,7 +34,8 @@ class Parser {
   const Token& last() const { return tokens_[at_ - 1]; }
   bool at(std::string_view text) const { return peek().text == text; }
   const Token& take();
-  bool accept(std::string_view text);
+  const Token& take(Role role);
+  bool accept(std::string_view text, Role role = Role::Plain);
   const Token& expect(std::string_view text, std::string_view purpose);
   void skip_separators();
   static bool is_keyword(std::string_view text);
@@ -82,7 +83,7 @@ class Parser {
   Jump jump();
   decltype(Statement::node) expression_or_assignment();
 
-  std::vector<Token> tokens_;
+  std::vector<Token>& tokens_;
   File& file_;
   Diagnostics& diagnostics_;
   size_t at_ = 0;

@@ -7,6 +7,7 @@ namespace spate::dsl::syntax {
 Block Parser::block(std::string_view purpose) {
   if (at("=")) expected(fmt::format("`{{` {}", purpose), "`==` compares");
   const auto nested = nest();
+  if (!tokens_[at_].starts_item) tokens_[at_].role = Role::Body;
   expect("{", purpose);
   Block made;
   items([&] { made.statements.push_back(statement()); });

@@ -56,6 +56,11 @@ void add_launch_options(CLI::App& app, LaunchCommand& command) {
   add_source_options(app, command.options);
 }
 
+CLI::Option* add_tolerance(CLI::App& app, const char* help, std::optional<double>& tolerance) {
+  return add_value(app, {"--tolerance", "X", help},
+                   [&](const std::string& text) { tolerance = text == "0" ? 0 : parse_positive("--tolerance", text); });
+}
+
 void add_run_options(CLI::App& app, RunCommand& command) {
   add_launch_options(app, command);
   add_value(app, {"--subgroup-size", "N", "For the cpu back end, which it implies; 32 by default"},
@@ -66,6 +71,9 @@ void add_run_options(CLI::App& app, RunCommand& command) {
     command.saves.push_back(parse_assignment("--save", text));
     if (command.saves.back().second.empty()) misuse("--save {} names no file", text);
   });
+  CLI::Option* compare = app.add_flag("--compare", command.compare,
+                                      "Run on every back end, and show where they differ from cpu, or from --backend");
+  add_tolerance(app, "How far compared floats may differ, relative to their size", command.tolerance)->needs(compare);
 }
 
 void add_timing_options(CLI::App& app, double& seconds, bool& warm) {
@@ -79,9 +87,7 @@ void add_tune_options(CLI::App& app, TuneCommand& command) {
   add_launch_options(app, command);
   add_value(app, {"--domain", "D", "When several have that kernel_name"}, command.domain);
   add_value(app, {"--dtype", "T", "When it comes in several"}, command.dtype);
-  add_value(
-      app, {"--tolerance", "X", "How far floats may be from the default's, relative to their size"},
-      [&](const std::string& text) { command.tolerance = text == "0" ? 0 : parse_positive("--tolerance", text); });
+  add_tolerance(app, "How far floats may be from the default's, relative to their size", command.tolerance);
   app.add_flag("--experimental", command.experimental, "Try experimental kernels too");
   add_timing_options(app, command.seconds, command.warm);
   CLI::Option* input = app.get_option("SOURCE|PACKAGE")->required(false);
@@ -100,6 +106,12 @@ void add_bench_options(CLI::App& app, BenchCommand& command) {
             [&](const std::string& text) { command.bytes = parse_positive("--bytes", text); });
   add_timing_options(app, command.seconds, command.warm);
   add_value(app, {"--trace", "FILE.json", "Write a profile that Perfetto opens"}, command.trace);
+}
+
+void add_format_options(CLI::App& app, FormatCommand& command) {
+  app.add_option("PATH", command.paths, "Files or folders to rewrite; with none, or `-`, it filters standard input")
+      ->type_name("");
+  app.add_flag("--check", command.check, "Write nothing; list the files that would change, and exit with 1 if any");
 }
 
 }  // namespace
@@ -121,6 +133,7 @@ Command parse_command_line(int count, const char* const* words) {
   BenchCommand bench;
   TuneCommand tune;
   DevicesCommand devices;
+  FormatCommand format;
   add_compile_options(add_command("compile", "Write each kernel's code for each target", compile), compile);
   add_check_options(add_command("check", "Report all that `compile` would, and write nothing", check), check);
   add_list_options(add_command("list", "Show the kernels of sources or packages", list), list);
@@ -129,6 +142,7 @@ Command parse_command_line(int count, const char* const* words) {
   add_tune_options(
       add_command("tune", "Store the fastest kernels of an operation, or with no source of the library", tune), tune);
   add_command("devices", "Show each back end's device", devices);
+  add_format_options(add_command("fmt", "Lay out Splash sources in the standard style", format), format);
 
   try {
     app.parse(count, words);
@@ -139,7 +153,7 @@ Command parse_command_line(int count, const char* const* words) {
   } catch (const CLI::Error& error) {
     misuse("{}", error.what());
   }
-  if (!chosen) misuse("name a command: compile, check, list, run, bench, tune or devices");
+  if (!chosen) misuse("name a command: compile, check, list, run, bench, tune, devices or fmt");
   return std::move(*chosen);
 }
 

@@ -62,6 +62,8 @@ struct LaunchCommand {
 struct RunCommand : LaunchCommand {
   std::vector<std::string> prints;
   Assignments saves;
+  bool compare = false;  ///< Then `backend` is the one that the others are compared with.
+  std::optional<double> tolerance;
 };
 
 struct BenchCommand : LaunchCommand {
@@ -84,13 +86,19 @@ struct TuneCommand : LaunchCommand {
 
 struct DevicesCommand {};
 
+/// With no path, or `-`, it formats standard input.
+struct FormatCommand {
+  std::vector<std::string> paths;
+  bool check = false;
+};
+
 /// --help and --version.
 struct PrintCommand {
   std::string text;
 };
 
 using Command = std::variant<PrintCommand, CheckCommand, CompileCommand, ListCommand, RunCommand, BenchCommand,
-                             TuneCommand, DevicesCommand>;
+                             TuneCommand, DevicesCommand, FormatCommand>;
 
 /// Throws a UsageError.
 Command parse_command_line(int count, const char* const* words);
@@ -104,5 +112,6 @@ Exit execute(const RunCommand& command);
 Exit execute(const BenchCommand& command);
 Exit execute(const TuneCommand& command);
 Exit execute(const DevicesCommand& command);
+Exit execute(const FormatCommand& command);
 
 }  // namespace spate::cli

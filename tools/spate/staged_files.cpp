@@ -107,6 +107,8 @@ void StagedFiles::stage(const fs::path& path, std::string_view content, bool kee
   const fs::path draft = place.parent_path() / fmt::format(".spate-{}-{}.new", getpid(), entries_.size());
   entries_.push_back({.name = path, .place = place, .draft = draft});
   write_in_place(draft, content);
+  std::error_code no_modes;  // Not every file system has them.
+  if (fs::exists(status)) fs::permissions(draft, status.permissions(), no_modes);
 }
 
 void StagedFiles::make_folders(const fs::path& folder) {

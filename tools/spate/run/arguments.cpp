@@ -154,9 +154,8 @@ std::vector<Argument> Arguments::for_dispatch() const {
 
 const Arguments::BufferValue& Arguments::buffer(const std::string& name) const {
   if (parameter(name).kind != ParameterKind::Buffer) fail("`{}` is a uniform, not a buffer", name);
-  const auto found = buffers_.find(name);
-  if (found == buffers_.end() || !found->second.buffer) fail("`{}` was given no buffer", name);
-  return found->second;
+  if (!has_buffer(name)) fail("`{}` was given no buffer", name);
+  return buffers_.at(name);
 }
 
 const Parameter& Arguments::parameter(const std::string& name) const {

@@ -23,7 +23,9 @@ class Arguments {
     Scalar scalar = Scalar::U32;
     Shape shape;
   };
-  /// One that the command line gave memory to.
+  /// Whether the command line gave the parameter memory.
+  bool has_buffer(const std::string& name) const { return buffers_.contains(name) && buffers_.at(name).buffer; }
+  /// Of a parameter that has.
   const BufferValue& buffer(const std::string& name) const;
 
  private:

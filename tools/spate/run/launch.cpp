@@ -11,15 +11,6 @@
 namespace spate::cli {
 namespace {
 
-std::optional<Backend> requested_backend(const LaunchCommand& command) {
-  if (!command.backend) return std::nullopt;
-  if (const std::optional<Backend> backend = backend_named(*command.backend)) return backend;
-  std::vector<std::string_view> names;
-  names.reserve(kBackends.size());
-  for (const Backend backend : kBackends) names.push_back(name_of(backend));
-  throw UsageError(fmt::format("there is no back end {:?}; there are {}", *command.backend, fmt::join(names, ", ")));
-}
-
 void check_unambiguous(const std::string& name, const std::vector<std::string>& ids) {
   if (ids.size() > 1) fail("`{}` names {} kernels; give one's id: {}", name, ids.size(), fmt::join(ids, ", "));
 }
@@ -65,6 +56,15 @@ std::optional<CompiledKernel> kernel_from_source(const LaunchCommand& command, B
 
 }  // namespace
 
+std::optional<Backend> requested_backend(const LaunchCommand& command) {
+  if (!command.backend) return std::nullopt;
+  if (const std::optional<Backend> backend = backend_named(*command.backend)) return backend;
+  std::vector<std::string_view> names;
+  names.reserve(kBackends.size());
+  for (const Backend backend : kBackends) names.push_back(name_of(backend));
+  throw UsageError(fmt::format("there is no back end {:?}; there are {}", *command.backend, fmt::join(names, ", ")));
+}
+
 Device& requested_device(const LaunchCommand& command) {
   const std::optional<Backend> backend = requested_backend(command);
   if (!command.subgroup_size) return Device::shared(backend);
@@ -88,6 +88,25 @@ std::optional<Kernel> requested_kernel(const LaunchCommand& command, Backend bac
 void record_launch(Recorder& recorder, const Kernel& kernel, const Arguments& arguments, const LaunchCommand& command) {
   const bool has_size = command.groups || kernel.info().grid;
   recorder.dispatch(kernel, arguments.for_dispatch(), has_size ? command.groups : Groups{1, 1, 1});
+}
+
+HostArray Launched::download(const std::string& buffer) const {
+  const Arguments::BufferValue& value = arguments.buffer(buffer);
+  HostArray array{.shape = value.shape, .bytes = std::string(value.buffer.bytes(), '\0')};
+  device.read(value.buffer, std::as_writable_bytes(std::span(array.bytes)));
+  return array;
+}
+
+Launched launch(Device& device, const Kernel& kernel, const RunCommand& command) {
+  Recorder recorder(device);
+  Launched launched{device, Arguments(kernel.info(), command.arguments, recorder)};
+  // A wrong name shouldn't cost a long launch.
+  for (const std::string& name : command.prints) launched.arguments.buffer(name);
+  for (const auto& save : command.saves) launched.arguments.buffer(save.first);
+
+  record_launch(recorder, kernel, launched.arguments, command);
+  recorder.finish().run();
+  return launched;
 }
 
 }  // namespace spate::cli

@@ -1,4 +1,5 @@
 #include "console.hpp"
+#include "run/compare.hpp"
 #include "run/launch.hpp"
 #include "run/numbers.hpp"
 #include "spate/compiler/ir/evaluate.hpp"
@@ -6,12 +7,6 @@
 
 namespace spate::cli {
 namespace {
-
-HostArray download(Device& device, const Arguments::BufferValue& value) {
-  HostArray array{.shape = value.shape, .bytes = std::string(value.buffer.bytes(), '\0')};
-  device.read(value.buffer, std::as_writable_bytes(std::span(array.bytes)));
-  return array;
-}
 
 std::string printed_line(const std::string& name, const HostArray& array, Scalar scalar) {
   std::string line = name + ":";
@@ -23,35 +18,28 @@ std::string printed_line(const std::string& name, const HostArray& array, Scalar
   return line + '\n';
 }
 
-void report_results(const RunCommand& command, const Arguments& arguments, Device& device) {
+void report_results(const RunCommand& command, const Launched& launched) {
+  const Arguments& arguments = launched.arguments;
   StagedFiles files({command.input});
   for (const auto& [name, path] : command.saves) {
-    const Arguments::BufferValue& value = arguments.buffer(name);
-    files.add(path, encode_npy(download(device, value), value.scalar));
+    files.add(path, encode_npy(launched.download(name), arguments.buffer(name).scalar));
   }
   files.commit();
   for (const std::string& name : command.prints) {
-    const Arguments::BufferValue& value = arguments.buffer(name);
-    print_result(printed_line(name, download(device, value), value.scalar));
+    print_result(printed_line(name, launched.download(name), arguments.buffer(name).scalar));
   }
 }
 
 }  // namespace
 
 Exit execute(const RunCommand& command) {
+  if (command.compare) {
+    return compare_backends(command, [&](const Launched& reference) { report_results(command, reference); });
+  }
   Device& device = requested_device(command);
   const std::optional<Kernel> kernel = requested_kernel(command, device.info().backend);
   if (!kernel) return Exit::Fault;
-
-  Recorder recorder(device);
-  const Arguments arguments(kernel->info(), command.arguments, recorder);
-  // A wrong name shouldn't cost a long launch.
-  for (const std::string& name : command.prints) arguments.buffer(name);
-  for (const auto& save : command.saves) arguments.buffer(save.first);
-
-  record_launch(recorder, *kernel, arguments, command);
-  recorder.finish().run();
-  report_results(command, arguments, device);
+  report_results(command, launch(device, *kernel, command));
   return Exit::Done;
 }
 
