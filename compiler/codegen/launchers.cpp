@@ -41,6 +41,9 @@ struct Required : T {
   using T::T;
   Required(const T& given) : T(given) {}
   Required(NoBuffer) requires ::std::derived_from<T, Buffer> {}
+  /// So that the compiler's error names both types.
+  template <typename Other>
+  Required(const BufferOf<Other>&) requires (!::std::convertible_to<BufferOf<Other>, T>) = delete;
 };
 
 }  // namespace spate

@@ -18,12 +18,14 @@ struct Decision;
 struct Launch;
 struct Steering;
 
+// The empty initialisers here let a caller leave members out with no warning from -Wextra.
+
 /// An empty field matches anything.
 struct Query {
-  std::string domain;
-  std::string kernel_name;
-  std::string variant;  ///< Naming one also opts in to it when it is experimental, or meant for other devices.
-  std::string dtype;
+  std::string domain = {};
+  std::string kernel_name = {};
+  std::string variant = {};  ///< Naming one also opts in to it when it is experimental, or meant for other devices.
+  std::string dtype = {};
   bool allow_experimental = false;
 };
 
@@ -43,8 +45,8 @@ struct RegistryOptions {
   bool allow_experimental = false;  ///< For every query.
   /// Told once of each deprecated kernel that is chosen, and of each operation whose tuning is stale. The default
   /// writes to standard error.
-  std::function<void(const std::string&)> warn;
-  std::vector<Winner> winners;  ///< From `stored_winners` or `tune`.
+  std::function<void(const std::string&)> warn = {};
+  std::vector<Winner> winners = {};  ///< From `stored_winners` or `tune`.
 };
 
 /// Kernels by their attributes. Every method may be called from any thread.
@@ -97,9 +99,9 @@ class Registry {
 struct Launch {
   Recorder& recorder;
   const Registry& registry;
-  std::string dtype;  ///< May be empty when the operation has only one.
-  std::string variant;
-  std::optional<Groups> groups;
+  std::string dtype = {};  ///< May be empty when the operation has only one.
+  std::string variant = {};
+  std::optional<Groups> groups = {};
 };
 
 /// Selects an operation's kernel for the recorder's device, and records a dispatch of it.
