@@ -51,13 +51,26 @@ bool may_pass(CURLcode code) {
   }
 }
 
-void set_certificates(CURL* curl) {
+/// None when libcurl's own file will do. An installed package's libcurl names one on the machine that built it.
+std::optional<std::string> certificate_file(CURL* curl) {
   for (const char* name : {"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"}) {
-    if (const auto file = environment(name)) {
-      curl_easy_setopt(curl, CURLOPT_CAINFO, file->c_str());
-      curl_easy_setopt(curl, CURLOPT_PROXY_CAINFO, file->c_str());
-      break;
-    }
+    if (auto file = environment(name)) return file;
+  }
+  std::error_code ignored;
+  const char* own = nullptr;
+  curl_easy_getinfo(curl, CURLINFO_CAINFO, &own);
+  if (own == nullptr || std::filesystem::exists(own, ignored)) return std::nullopt;
+  for (const char* file : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+                           "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+    if (std::filesystem::exists(file, ignored)) return file;
+  }
+  return std::nullopt;
+}
+
+void set_certificates(CURL* curl) {
+  if (const auto file = certificate_file(curl)) {
+    curl_easy_setopt(curl, CURLOPT_CAINFO, file->c_str());
+    curl_easy_setopt(curl, CURLOPT_PROXY_CAINFO, file->c_str());
   }
   if (const auto folder = environment("SSL_CERT_DIR")) curl_easy_setopt(curl, CURLOPT_CAPATH, folder->c_str());
 }
