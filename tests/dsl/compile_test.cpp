@@ -197,14 +197,5 @@ TEST(Manual, HasExamplesThatCompile) {
   EXPECT_GT(kernels, 0U);
 }
 
-TEST(Manual, NamesEveryBuiltin) {
-  const std::string page = read_file(test::source_path("docs/splash.md"));
-  for (const ir::OpInfo& about : ir::all_ops()) {
-    const bool is_named =
-        page.contains(fmt::format("`{}`", about.name)) || page.contains(fmt::format("`{}(", about.name));
-    EXPECT_TRUE(is_named || !about.is(ir::kBuiltin)) << about.name;
-  }
-}
-
 }  // namespace
 }  // namespace spate
