@@ -1,12 +1,16 @@
 # How the project's own folders become targets.
 
-# Adds each folder that matches a pattern and has a CMakeLists.txt.
+# Adds each folder that matches a pattern and has a CMakeLists.txt. Another project builds only those that it uses.
 function(spate_add_folders)
+  set(on_demand "")
+  if(NOT PROJECT_IS_TOP_LEVEL AND NOT SPATE_BUILD_TESTS)
+    set(on_demand EXCLUDE_FROM_ALL)
+  endif()
   foreach(pattern IN LISTS ARGN)
     file(GLOB lists CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/${pattern}/CMakeLists.txt")
     foreach(list IN LISTS lists)
       cmake_path(GET list PARENT_PATH folder)
-      add_subdirectory("${folder}")
+      add_subdirectory("${folder}" ${on_demand})
     endforeach()
   endforeach()
 endfunction()
@@ -47,6 +51,7 @@ function(spate_library)
     target_link_libraries(spate_${name} INTERFACE ${arg_PUBLIC})
   endif()
   add_library(spate::${name} ALIAS spate_${name})
+  set_property(GLOBAL APPEND PROPERTY SPATE_LIBRARIES ${name})
 endfunction()
 
 # Lets the target include a file's text, as a string literal, under the name `header`.

@@ -10,7 +10,7 @@ from pathlib import Path
 from . import dependencies
 from .build import build, environment
 from .bundle import bundle
-from .common import CORES, ROOT, DevError, say
+from .common import CORES, ROOT, DevError, run, say
 from .lint import lint
 from .testing import find_programs, run_tests
 
@@ -28,6 +28,24 @@ def _demo(options: argparse.Namespace) -> bool:
 def _build(options: argparse.Namespace) -> bool:
     build(options.preset, options.targets)
     return True
+
+
+def _install(options: argparse.Namespace) -> bool:
+    folder = build(targets=["spate_installed"])
+    run(["cmake", "--install", folder, "--prefix", options.prefix.resolve()], environment())
+    return True
+
+
+def _package(_: argparse.Namespace) -> bool:
+    run(["cpack", "--config", build(targets=["spate_installed"]) / "CPackConfig.cmake"], environment())
+    return True
+
+
+def _exec(options: argparse.Namespace) -> bool:
+    try:
+        os.execvpe(options.program, [options.program, *options.arguments], environment())
+    except OSError as error:
+        raise DevError(f"cannot run {options.program}: {error.strerror}") from error
 
 
 def _test(options: argparse.Namespace) -> bool:
@@ -63,6 +81,18 @@ def _parser() -> argparse.ArgumentParser:
     command = commands.add_parser("build", parents=[preset], help="leave spate and spate-hub in build/bin")
     command.add_argument("targets", nargs="*", help="CMake targets (default: all)")
     command.set_defaults(action=_build)
+
+    command = commands.add_parser("install", help="build, and install the programs, headers and libraries")
+    command.add_argument("prefix", type=Path, help="the folder to install into, which may be moved afterwards")
+    command.set_defaults(action=_install)
+
+    command = commands.add_parser("package", help="build, and pack the same files into an archive in build")
+    command.set_defaults(action=_package)
+
+    command = commands.add_parser("exec", help="run a program, such as cmake, with the pinned dependencies in reach")
+    command.add_argument("program")
+    command.add_argument("arguments", nargs=argparse.REMAINDER)
+    command.set_defaults(action=_exec)
 
     command = commands.add_parser("test", parents=[preset], help="build, and run the tests")
     command.add_argument("programs", nargs="*", help="only the test programs whose names hold one of these words")

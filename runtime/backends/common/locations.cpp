@@ -19,22 +19,23 @@ bool is_present(const fs::path& path) {
 
 fs::path own_prefix() { return executable_folder().parent_path(); }
 
-/// Where the system looks for the program's libraries. A package's are among them, in any program that links it.
-std::vector<fs::path> searched_folders() {
+/// Where an installed package may keep its drivers. Any program that links it has its lib/spate on the run path.
+std::vector<fs::path> package_folders() {
   void* const program = dlopen(nullptr, RTLD_NOW);
   Dl_serinfo size{};
   if (dlinfo(program, RTLD_DI_SERINFOSIZE, &size) != 0) return {};
   std::vector<Dl_serinfo> room(size.dls_size / sizeof size + 1, size);
   if (dlinfo(program, RTLD_DI_SERINFO, room.data()) != 0) return {};
   std::vector<fs::path> folders;
-  for (const Dl_serpath& entry : std::span(&room[0].dls_serpath[0], size.dls_cnt)) folders.emplace_back(entry.dls_name);
-  std::erase_if(folders, [](const fs::path& folder) { return folder.is_relative(); });
+  for (const Dl_serpath& entry : std::span(&room[0].dls_serpath[0], size.dls_cnt)) {
+    if (const fs::path folder = entry.dls_name; folder.filename() == "spate") folders.push_back(folder / "bundled");
+  }
   return folders;
 }
 
 std::optional<fs::path> find_manifest(std::string_view shared_folder, const fs::path& found_by_build) {
   std::vector<fs::path> folders{own_prefix() / shared_folder};
-  folders.append_range(searched_folders());
+  folders.append_range(package_folders());
   folders.push_back(found_by_build.parent_path());
   for (const fs::path& folder : folders) {
     if (fs::path path = folder / found_by_build.filename(); is_present(path)) return path;
@@ -46,6 +47,7 @@ std::optional<fs::path> find_manifest(std::string_view shared_folder, const fs::
 
 std::vector<std::string> library_candidates(const std::string& name, const std::vector<fs::path>& more_folders) {
   std::vector<fs::path> folders{own_prefix() / "lib"};
+  folders.append_range(package_folders());
   folders.insert(folders.end(), more_folders.begin(), more_folders.end());
   for (const fs::path library : {SPATE_VULKAN_LIBRARY, SPATE_WGPU_LIBRARY, SPATE_NVRTC_LIBRARY}) {
     if (!library.empty()) folders.push_back(library.parent_path());
