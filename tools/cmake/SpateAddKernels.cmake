@@ -42,14 +42,23 @@ function(spate_add_kernels target)
 
   set(sources "")
   set(source_files "")
+  set(cuda_files "")
   foreach(source IN LISTS arg_SOURCES)
     cmake_path(ABSOLUTE_PATH source NORMALIZE)
     list(APPEND sources "${source}")
     # Folders reach the build through the depfile.
     if(NOT IS_DIRECTORY "${source}")
       list(APPEND source_files "${source}")
+    elseif(TARGET spate-cuda)
+      file(GLOB_RECURSE found CONFIGURE_DEPENDS "${source}/*.cu")
+      list(APPEND cuda_files ${found})
     endif()
   endforeach()
+  # The program that holds Clang is slow to build, so only its users wait for it.
+  set(helpers "")
+  if(TARGET spate-cuda AND (cuda_files OR source_files MATCHES "\\.cu(;|$)"))
+    set(helpers spate-cuda)
+  endif()
   set(options "")
   foreach(include IN LISTS arg_INCLUDE_DIRECTORIES)
     cmake_path(ABSOLUTE_PATH include NORMALIZE)
@@ -67,7 +76,7 @@ function(spate_add_kernels target)
     BYPRODUCTS "${stem}.hpp"
     COMMAND "${program}" compile ${sources} ${options} --no-kernel-files --namespace "${arg_NAMESPACE}"
             --header "${stem}.hpp" --embed "${stem}.cpp" --depfile "${stem}.d"
-    DEPENDS "${program}" ${source_files}
+    DEPENDS "${program}" ${helpers} ${source_files}
     DEPFILE "${stem}.d"
     COMMENT "Compiling the kernels of ${arg_NAME}"
     VERBATIM)

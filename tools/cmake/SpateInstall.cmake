@@ -3,7 +3,7 @@
 
 include(CMakePackageConfigHelpers)
 
-set(programs spate spate-hub spate-bench-kernels)
+set(programs spate spate-hub spate-bench-kernels spate-cuda)
 set(public_libraries runtime_core runtime_registry runtime_measure runtime_tuning runtime_vulkan kernels)
 set(public_headers "")
 if(SPATE_BUILD_RUNTIME)
@@ -88,18 +88,22 @@ foreach(name IN LISTS public_libraries)
   endif()
 endforeach()
 
-set(run_path $ORIGIN/../lib/spate $ORIGIN/../lib/spate/bundled $ORIGIN/../lib/spate/cxx)
 set(program_files "")
 foreach(program IN LISTS programs)
   if(NOT TARGET ${program})
     continue()
   endif()
-  set_target_properties(${program} PROPERTIES INSTALL_RPATH "${run_path}" INSTALL_REMOVE_ENVIRONMENT_RPATH ON)
+  set(carried $ORIGIN/../lib/spate)
   if(program STREQUAL "spate")
     install(TARGETS ${program} EXPORT Spate RUNTIME DESTINATION bin)
+  elseif(program STREQUAL "spate-cuda")
+    # Its own folder installs it, into libexec/spate.
+    set(carried $ORIGIN/../../lib/spate)
   else()
     install(TARGETS ${program} RUNTIME DESTINATION bin)
   endif()
+  set_target_properties(${program} PROPERTIES INSTALL_RPATH "${carried};${carried}/bundled;${carried}/cxx"
+                                              INSTALL_REMOVE_ENVIRONMENT_RPATH ON)
   add_dependencies(spate_installed ${program})
   list(APPEND program_files "$<TARGET_FILE:${program}>")
 endforeach()
