@@ -15,10 +15,12 @@
 #include "spate/compiler/passes/round_halves.hpp"
 #include "spate/compiler/passes/saturate_conversions.hpp"
 #include "spate/compiler/passes/share_transcendentals.hpp"
+#include "spate/compiler/passes/split_sparse_loads.hpp"
 
 namespace spate::passes {
 
 void pin_semantics(ir::Module& module, Target target, const PinOptions& options) {
+  if (target == Target::Spirv) split_sparse_loads(module);
   // The guards come first: what the later passes build is within range, and needs none.
   keep_nans_unordered(module, target);
   guard_abs(module);

@@ -175,6 +175,32 @@ TEST_P(Found, AnExactFunctionOfAConstantHasTheBitsThatItHasAtRunTime) {
   EXPECT_THAT(y.read(), ElementsAre(0x3fbdf40b, 0x3fbdf40b));
 }
 
+TEST_P(Found, TheLowestBitOfOneComponentIsReadFromItsPlace) {
+  // The division's branch parts each load from its use, which is when NVIDIA's Vulkan driver narrows it.
+  static const Kernel kernel = compile_splash(R"({ parity: {
+      workgroup_size: 4
+      x: shader.buffer(vec4u)
+      others: shader.buffer(vec4u)
+      wide: shader.buffer(u64)
+      y: shader.buffer_rw(u32)
+      choose: fn(v: vec4u) -> u32 { return vec2u(9u, 700u)[v.y % 2] }
+      main: fn() {
+          let i = local_index()
+          let direct = self.x[i]
+          let passed = self.others[i]
+          if self.wide[i] > 1 { self.y[8 + i] = u32(self.wide[0] / self.wide[i]) }
+          self.y[i] = 9 + direct.z % 2 * 691
+          self.y[4 + i] = self.choose(passed)
+      }
+  } })");
+  std::vector<uint32_t> x(64);
+  std::ranges::copy(std::array{0U, 3U, 5U, 0U, 0U, 2U, 1U, 0U, 0U, 1U, 6U, 0U, 0U, 0U, 7U, 0U}, x.begin());
+  const auto y = upload(std::vector<uint32_t>(12));
+  run(kernel, {{"x", upload(x)}, {"others", upload(x)}, {"wide", upload<uint64_t>({60, 1, 7, 0})}, {"y", y}},
+      Groups{1, 1, 1});
+  EXPECT_THAT(device().download(y), ElementsAre(700, 700, 9, 700, 700, 9, 700, 9, 1, 0, 8, 0));
+}
+
 TEST(FoundInCuda, AVec3OfAnArrayIsAnOrdinaryVector) {
   if (!CudaShim::is_available()) GTEST_SKIP() << "there is no C++ compiler";
   const Kernel kernel = compile_splash(R"({ choose: {
