@@ -1,5 +1,8 @@
 #include "spate/compiler/passes/round_halves.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "spate/compiler/ir/walk.hpp"
 #include "spate/compiler/passes/polyfill/float_bits.hpp"
 
@@ -19,23 +22,71 @@ Expr round_to_f16(Writer& w, const Expr& x) {
 }
 constexpr Polyfill kRoundToF16{"round_to_f16", {"x"}, round_to_f16};
 
-/// Whether it comes straight from memory that the kernel can't write, so that no driver knows what it was rounded from.
-bool is_input(const ir::Module& module, ir::ValueId id) {
-  const ir::Value& value = module[id];
-  if (value.op == Op::Extract || value.op == Op::Bitcast) return is_input(module, value.operands[0]);
-  if (value.op != Op::Load) return false;
-  const ir::Value& root = module[ir::root_of(module, value.operands[0])];
-  return root.op == Op::Global && module[root.global()].space != ir::Space::Workgroup &&
-         !module[root.global()].writable;
-}
+/// The values that a driver may trace back to arithmetic. Any other has only been moved since it was an input, so no
+/// driver knows what it was rounded from.
+class ComputedValues {
+ public:
+  explicit ComputedValues(const ir::Module& module)
+      : module_(module), values_(module.values.size()), results_(module.functions.size()) {
+    const std::vector<ir::FunctionId> functions = ir::reached_functions(module, module.entry);
+    while (std::exchange(changed_, false)) {
+      for (const ir::FunctionId function : functions) {
+        ir::walk(module, module[function].body, [&](ir::ValueId id) { visit(function, id); });
+      }
+    }
+  }
+
+  bool holds(ir::ValueId id) const { return id.index >= values_.size() || values_[id.index]; }
+
+ private:
+  void mark(std::vector<bool>::reference mark, bool computed) {
+    changed_ |= computed && !mark;
+    mark = mark || computed;
+  }
+
+  /// The pointer to a variable or a global stands for all that is ever stored in it.
+  void visit(ir::FunctionId function, ir::ValueId id) {
+    const ir::Value& value = module_[id];
+    const std::span<const ir::ValueId> operands = value.operands;
+    const auto any = [&](auto ids) { return std::ranges::any_of(ids, [&](ir::ValueId part) { return holds(part); }); };
+    const auto root = [&] { return values_[ir::root_of(module_, operands[0]).index]; };
+    if (value.calls()) {
+      for (size_t i = 0; const ir::ValueId parameter : module_[value.callee()].parameters) {
+        mark(values_[parameter.index], value.op != Op::Call || holds(operands[i++]));
+      }
+    }
+    switch (value.op) {
+      case Op::Element: return;
+      case Op::Store: return mark(root(), holds(operands[1]));
+      case Op::Return: return mark(results_[function.index], any(operands));
+      case Op::Load: return mark(values_[id.index], root());
+      case Op::Call: return mark(values_[id.index], results_[value.callee().index]);
+      case Op::Extract: return mark(values_[id.index], holds(operands[0]));
+      case Op::Select: return mark(values_[id.index], any(operands.subspan(1)));
+      case Op::Variable:
+      case Op::Bitcast:
+      case Op::Construct: return mark(values_[id.index], any(operands));
+      default:
+        mark(values_[id.index], true);
+        const bool through_pointer = !operands.empty() && module_.type_of(operands[0]).kind == ir::TypeKind::Pointer;
+        if (through_pointer && info(value.op).is(ir::kWrites)) mark(root(), true);
+    }
+  }
+
+  const ir::Module& module_;
+  std::vector<bool> values_;
+  std::vector<bool> results_;
+  bool changed_ = true;
+};
 
 }  // namespace
 
 void round_halves(ir::Module& module, Target target) {
   if (target == Target::Cuda || module.float_mode == FloatMode::Fast) return;
+  const ComputedValues computed(module);
   replace_instructions(module, [&](Writer&, const ir::Value& value) -> std::optional<Expr> {
     if (value.op == Op::Convert && module.type_of(value.operands[0]).scalar == F16 &&
-        !is_input(module, value.operands[0])) {
+        computed.holds(value.operands[0])) {
       return to(module[value.type].scalar, kRoundToF16(widened_operands_of(value)));
     }
     if (value.native) return std::nullopt;

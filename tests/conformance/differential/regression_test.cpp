@@ -201,6 +201,53 @@ TEST_P(Found, TheLowestBitOfOneComponentIsReadFromItsPlace) {
   EXPECT_THAT(device().download(y), ElementsAre(700, 700, 9, 700, 700, 9, 700, 9, 1, 0, 8, 0));
 }
 
+TEST_P(Found, AHalfStaysRoundedWhereverItIsKept) {
+  static const Kernel kernel = compile_splash(R"({ kept: {
+      x: shader.buffer(f32)
+      y: shader.buffer_rw(f32)
+      halves: shader.buffer_rw(f16)
+      near: shader.workgroup(f16, 1)
+      narrow: fn(x: f32) -> f16 { return f16(x) }
+      widen: fn(x: f16) -> f32 { return f32(x) }
+      main: fn() {
+          var own = array(f16, 2)
+          own[1] = f16(self.x[0])
+          self.near[0] = f16(self.x[1])
+          self.halves[0] = f16(self.x[2])
+          self.y[0] = f32(own[1])
+          self.y[1] = f32(self.near[0])
+          self.y[2] = f32(self.halves[0])
+          self.y[3] = f32(self.narrow(self.x[3]))
+          self.y[4] = self.widen(f16(self.x[4]))
+          self.y[5] = f32(select(self.x[0] > 0, f16(self.x[5]), 1h))
+      }
+  } })");
+  const auto y = output<float>(6);
+  run(kernel,
+      {{"x", upload<float>({2049, 2051, 4097, 4099, 8195, 8197})}, {"y", y}, {"halves", upload<uint16_t>({0, 0})}},
+      Groups{1, 1, 1});
+  EXPECT_THAT(y.read(), ElementsAre(2048, 2052, 4096, 4100, 8192, 8200));
+}
+
+TEST(FoundInWgsl, AnInputHalfIsWidenedAsItIs) {
+  const auto rounds = [](std::string_view change) {
+    const Kernel kernel = compile_splash(fmt::format(R"({{ widen: {{
+        x: shader.buffer(f16)
+        y: shader.buffer_rw(f32)
+        second: fn(run) {{ return f32(run[1]) }}
+        main: fn() {{
+            var run = load_run(self.x[0], 8)
+            {}
+            self.y[0] = self.second(run)
+        }}
+    }} }})",
+                                                     change));
+    return kernel.compiled().program(Target::Wgsl)->code.contains("round_to_f16");
+  };
+  EXPECT_FALSE(rounds("run[1] = run[2]"));
+  EXPECT_TRUE(rounds("run[1] *= run[2]"));
+}
+
 TEST(FoundInCuda, AVec3OfAnArrayIsAnOrdinaryVector) {
   if (!CudaShim::is_available()) GTEST_SKIP() << "there is no C++ compiler";
   const Kernel kernel = compile_splash(R"({ choose: {
