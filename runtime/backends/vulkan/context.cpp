@@ -16,7 +16,8 @@ constexpr VkDeviceSize kBlockBytes = VkDeviceSize{64} << 20;
 
 bool wants_validation() { return environment("SPATE_VULKAN_VALIDATION").value_or("0") != "0"; }
 
-const VulkanHandles& complete(const VulkanHandles& handles) {
+/// Throws an Error unless all the handles are there.
+VkInstance checked_instance(const VulkanHandles& handles) {
   const auto expect = [](bool given, std::string_view name) {
     if (!given) fail("VulkanHandles::{} is null", name);
   };
@@ -30,7 +31,7 @@ const VulkanHandles& complete(const VulkanHandles& handles) {
     fail("VulkanHandles::api_version is {}.{}, and the instance must be for Vulkan 1.3 or later",
          VK_API_VERSION_MAJOR(handles.api_version), VK_API_VERSION_MINOR(handles.api_version));
   }
-  return handles;
+  return handles.instance;
 }
 
 }  // namespace
@@ -45,7 +46,7 @@ Context::Context(hal::Drivers drivers)
 Context::Context(const VulkanHandles& handles)
     : validating(wants_validation()),
       borrowed(true),
-      instance(complete(handles).instance, handles.get_instance_proc_addr),
+      instance(checked_instance(handles), handles.get_instance_proc_addr),
       adapter(instance.adapter_of(handles.physical_device)),
       queue_family(handles.queue_family),
       device(handles.device),

@@ -24,13 +24,12 @@ VKAPI_ATTR VkBool32 VKAPI_CALL fail_the_test(VkDebugUtilsMessageSeverityFlagBits
   return VK_FALSE;
 }
 
-/// Always on lavapipe, so that the tests know what it offers.
+/// On lavapipe and under the layers, where there are those. A GPU machine may have neither.
 VulkanHandles make_instance() {
   const auto driver = backends::lavapipe_manifest();
   const auto layers = backends::validation_layer_manifest();
-  if (!driver || !layers) fail("lavapipe or the validation layers are absent");
-  setenv("VK_DRIVER_FILES", driver->c_str(), 1);
-  setenv("VK_ADD_LAYER_PATH", layers->parent_path().c_str(), 1);
+  if (driver) setenv("VK_DRIVER_FILES", driver->c_str(), 1);
+  if (layers) setenv("VK_ADD_LAYER_PATH", layers->parent_path().c_str(), 1);
   setenv("NODEVICE_SELECT", "1", 1);
   setenv("VK_KHRONOS_VALIDATION_VALIDATE_SYNC", "1", 1);
   setenv("VK_KHRONOS_VALIDATION_SYNCVAL_SHADER_ACCESSES_HEURISTIC", "1", 1);
@@ -45,7 +44,7 @@ VulkanHandles make_instance() {
   const VkApplicationInfo application{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .apiVersion = made.api_version};
   const VkInstanceCreateInfo info{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
                                   .pApplicationInfo = &application,
-                                  .enabledLayerCount = 1,
+                                  .enabledLayerCount = layers ? 1U : 0U,
                                   .ppEnabledLayerNames = &layer,
                                   .enabledExtensionCount = 1,
                                   .ppEnabledExtensionNames = &extension};
@@ -60,8 +59,9 @@ VulkanHandles make_instance() {
   expect_success(reinterpret_cast<PFN_vkCreateDebugUtilsMessengerEXT>(find("vkCreateDebugUtilsMessengerEXT"))(
       made.instance, &listener, nullptr, &messenger));
   uint32_t count = 1;
-  expect_success(reinterpret_cast<PFN_vkEnumeratePhysicalDevices>(find("vkEnumeratePhysicalDevices"))(
-      made.instance, &count, &made.physical_device));
+  reinterpret_cast<PFN_vkEnumeratePhysicalDevices>(find("vkEnumeratePhysicalDevices"))(made.instance, &count,
+                                                                                       &made.physical_device);
+  if (made.physical_device == VK_NULL_HANDLE) fail("Vulkan has no device");
   return made;
 }
 
@@ -112,13 +112,20 @@ Application::HostBuffer Application::make_buffer(size_t words, VkBufferUsageFlag
   VkMemoryRequirements needs{};
   VK(vkGetBufferMemoryRequirements)(device, buffer, &needs);
 
-  // Lavapipe has one type of memory.
+  VkPhysicalDeviceMemoryProperties types{};
+  VK(vkGetPhysicalDeviceMemoryProperties)(handles_.physical_device, &types);
+  // Vulkan promises such a type.
+  uint32_t type = 0;
+  while ((needs.memoryTypeBits >> type & 1) == 0 ||
+         (types.memoryTypes[type].propertyFlags & VK_MEMORY_PROPERTY_HOST_COHERENT_BIT) == 0)
+    ++type;
   const VkMemoryAllocateFlagsInfo addressable{.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
                                               .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
   const VkMemoryAllocateInfo request{
       .sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
       .pNext = (usage & VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT) != 0 ? &addressable : nullptr,
-      .allocationSize = needs.size};
+      .allocationSize = needs.size,
+      .memoryTypeIndex = type};
   VkDeviceMemory memory = VK_NULL_HANDLE;
   expect_success(VK(vkAllocateMemory)(device, &request, nullptr, &memory));
   cleanup_.add([=] {

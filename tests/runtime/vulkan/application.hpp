@@ -19,7 +19,7 @@ class Application {
     std::span<uint32_t> words;
   };
 
-  /// Empty when there is a driver and there are layers.
+  /// Empty when there is a device.
   static const std::string& problem();
 
   /// `features` is a chain for VkDeviceCreateInfo.
