@@ -50,7 +50,11 @@ KernelInfo describe(const ir::ValidModule& module) {
     if (global.role != ir::Role::Declared || global.space == ir::Space::Workgroup) continue;
     const uint32_t index = global.parameters[0];
     if (index >= info.parameters.size()) info.parameters.resize(size_t{index} + 1);
-    info.parameters[index] = describe_parameter(*module, global, uses[i]);
+    // A buffer that the code reaches as another scalar has a second global. The first gives the type.
+    if (info.parameters[index].name.empty()) info.parameters[index] = describe_parameter(*module, global, uses[i]);
+    info.parameters[index].writable |= global.writable;
+    info.parameters[index].writes |= uses[i].writes;
+    info.parameters[index].reads |= uses[i].reads;
     info.parameters[index].reads |= info.grid && info.grid->depends_on(index);
     info.parameters[index].reads |= info.guard && steps_depend_on(info.guard->steps, index);
   }

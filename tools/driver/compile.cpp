@@ -8,6 +8,7 @@
 #include "spate/compiler/base/fail.hpp"
 #include "spate/compiler/base/file.hpp"
 #include "spate/compiler/base/text.hpp"
+#include "spate/compiler/frontends/cuda/compile.hpp"
 #include "spate/compiler/frontends/slang/compile.hpp"
 #include "spate/compiler/frontends/spirv/read.hpp"
 #include "spate/compiler/passes/divergent_barriers.hpp"
@@ -41,6 +42,7 @@ class Driver {
                                                   {.attributes = options_.attributes}, result_.diagnostics));
       }
       const SourceFile& file = text ? sources_->add(path, std::move(*text)) : sources_->load(path);
+      if (language == Language::Cuda) return add_cuda(file);
       return language == Language::Splash ? add_splash(file) : add_slang(file);
     });
     if (fault) result_.diagnostics.report(std::move(*fault));
@@ -91,6 +93,17 @@ class Driver {
     const slang_frontend::Options options{
         .include_folders = options_.include_folders, .defines = options_.defines, .attributes = options_.attributes};
     add_picked(slang_frontend::compile(file, sources_, options, result_.diagnostics));
+  }
+
+  void add_cuda(const SourceFile& file) {
+    const cuda_frontend::Options options{.include_folders = options_.include_folders,
+                                         .defines = options_.defines,
+                                         .attributes = options_.attributes,
+                                         .workgroup_size = options_.workgroup_size,
+                                         .wanted = [this](const Attributes& kernel) { return pick(kernel); }};
+    for (ir::ValidModule& module : cuda_frontend::compile(file, sources_, options, result_.diagnostics)) {
+      modules_.push_back(std::move(module));
+    }
   }
 
   void report_missing(const std::vector<std::string>& paths) {

@@ -37,7 +37,7 @@ class Finder {
     if (!fs::is_directory(status)) {
       add_file(path);
     } else if (add_folder(path) == 0) {
-      fail("the folder {} holds no .splash, .slang or .spv source", path.string());
+      fail("the folder {} holds no .splash, .slang, .spv or .cu source", path.string());
     }
   }
 
@@ -77,9 +77,9 @@ Language language_of(const std::string& path) {
   if (extension == ".splash") return Language::Splash;
   if (extension == ".slang") return Language::Slang;
   if (extension == ".spv") return Language::Spirv;
-  if (extension == ".cu") fail("{}: CUDA sources are not supported; write the kernel in Splash or Slang", path);
+  if (extension == ".cu") return Language::Cuda;
   if (extension == ".spate") fail("{} is a package, which is compiled already; `list` and `run` take it", path);
-  fail("{} is not a source: its name must end in .splash, .slang or .spv", path);
+  fail("{} is not a source: its name must end in .splash, .slang, .spv or .cu", path);
 }
 
 FoundSources find_sources(const std::vector<std::string>& paths, Diagnostics& diagnostics) {

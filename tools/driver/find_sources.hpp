@@ -8,7 +8,7 @@
 
 namespace spate::driver {
 
-enum class Language : uint8_t { Splash, Slang, Spirv };
+enum class Language : uint8_t { Splash, Slang, Spirv, Cuda };
 
 /// By the extension. Throws an Error for any other kind of file.
 Language language_of(const std::string& path);
