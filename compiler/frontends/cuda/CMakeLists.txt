@@ -27,8 +27,8 @@ set_target_properties(
   spate-cuda PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP
                         RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/spate"
                         INSTALL_RPATH "$ORIGIN/../../lib")
-# GCC sees null pointers in Clang's inline functions where there are none.
-target_compile_options(spate-cuda PRIVATE -O1 $<$<CXX_COMPILER_ID:GNU>:-Wno-nonnull>)
+# The time is spent in Clang and in the passes, so optimising the rest would only slow the build.
+target_compile_options(spate-cuda PRIVATE -O0)
 target_include_directories(spate-cuda SYSTEM PRIVATE "${clang_prefix}/include")
 
 # Linked statically, it starts at once, moves anywhere, and can't meet another LLVM.

@@ -21,18 +21,18 @@ std::optional<Operand> Translator::builtin(const clang::CallExpr& call, const cl
   if (callee.hasBody()) return std::nullopt;
   const std::string name = callee.getNameAsString();
   switch (callee.getBuiltinID()) {
-    case 0: break;
     case clang::Builtin::BI__builtin_expect:
     case clang::Builtin::BI__builtin_assume_aligned: return value(call.getArg(0));
     case clang::Builtin::BI__builtin_assume:
     case clang::Builtin::BI__builtin_unreachable: return Operand{};
-    default: flow_.refuse(fmt::format("`{}` is not supported", name));
+    default: break;
   }
   if (const auto reason = annotation(callee, "spate.refuse=")) {
     flow_.refuse(fmt::format("`{}` is not supported{}", name, *reason));
   }
   const auto exact = annotation(callee, "spate.exact=");
   const auto wanted = exact ? exact : annotation(callee, "spate.op=");
+  if (!wanted && callee.getBuiltinID() != 0) flow_.refuse(fmt::format("`{}` is not supported", name));
   if (!wanted || unit_.is_users(callee.getFirstDecl()->getLocation())) return std::nullopt;
   if (*wanted == "warp_barrier") {
     discard(call.getArg(0));

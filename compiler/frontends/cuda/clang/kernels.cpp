@@ -56,7 +56,7 @@ class KernelCompiler {
   }
 
   KernelReply compile() {
-    KernelReply reply;
+    KernelReply reply{.attributes = {.dtype = default_dtype(nullptr)}};
     try {
       std::optional<ir::Module> module = translate();
       reply.attributes = attributes(module ? &*module : nullptr);
@@ -72,7 +72,7 @@ class KernelCompiler {
     } catch (const std::exception& error) {
       diagnostics_.error(span_, error.what());
     }
-    if (reply.attributes.kernel_name.empty()) reply.attributes.kernel_name = kernel_.getNameAsString();
+    if (reply.attributes.kernel_name.empty()) reply.attributes.kernel_name = "faulty";
     reply.diagnostics = diagnostics_.all();
     return reply;
   }
@@ -137,6 +137,9 @@ class KernelCompiler {
       } catch (const SourceError& error) {
         if (survey.has_learnt()) continue;
         diagnostics_.report(error.diagnostic());
+        return std::nullopt;
+      } catch (const InternalError& error) {
+        diagnostics_.error(span_, error.what());
         return std::nullopt;
       }
     }

@@ -146,9 +146,9 @@ Operand Translator::on_pointers(const clang::BinaryOperator& operation) {
     const ValueId equal = memory_.are_equal(left.pointer, right.pointer);
     return {kind == clang::BO_EQ ? equal : flow_.op(Op::Not, {equal})};
   }
-  const uint64_t stride = kind == clang::BO_Sub ? advance({}, type, flow_.u32(1), false).offset.granule() : 1;
-  const ValueId distance = memory_.distance(left.pointer, right.pointer, std::max<uint64_t>(stride, 1));
-  return {kind == clang::BO_Sub ? distance : arithmetic(kind, distance, flow_.zero(flow_.module[distance].type))};
+  if (kind != clang::BO_Sub) return {arithmetic(kind, memory_.order(left.pointer, right.pointer), flow_.i32(0))};
+  const uint64_t stride = advance({}, type, flow_.u32(1), false).offset.granule();
+  return {memory_.distance(left.pointer, right.pointer, std::max<uint64_t>(stride, 1))};
 }
 
 Operand Translator::binary(const clang::BinaryOperator& operation) {

@@ -274,17 +274,23 @@ void Memory::require_one_buffer(const Pointer& a, const Pointer& b) const {
 ValueId Memory::are_equal(const Pointer& a, const Pointer& b) {
   const std::set<Id> null{kNull};
   if (a.roots == null || b.roots == null) return flow_.op(Op::Not, {is_set(a.roots == null ? b : a)});
-  const ValueId apart = flow_.convert(Scalar::Bool, distance(a, b, 1));
+  const ValueId apart = flow_.convert(Scalar::Bool, order(a, b));
   return flow_.op(Op::And, {flow_.op(Op::Equal, {a.root(flow_), b.root(flow_)}), flow_.op(Op::Not, {apart})});
 }
 
-ValueId Memory::distance(const Pointer& a, const Pointer& b, uint64_t stride) {
+/// It counts the granules that the two have in common.
+ValueId Memory::order(const Pointer& a, const Pointer& b) {
   require_one_buffer(a, b);
   const uint64_t granule = std::gcd(a.offset.granule(), b.offset.granule());
-  const uint64_t common = std::gcd(granule, stride);
   const ValueId steps = flow_.op(Op::Subtract, {a.offset.count(flow_, granule), b.offset.count(flow_, granule)});
+  return flow_.convert(Scalar::I32, steps);
+}
+
+ValueId Memory::distance(const Pointer& a, const Pointer& b, uint64_t stride) {
+  const uint64_t granule = std::gcd(a.offset.granule(), b.offset.granule());
+  const uint64_t common = std::gcd(granule, stride);
   const ir::TypeId wide = module_.types.scalar(Scalar::I64);
-  const ValueId scaled = flow_.op(Op::Multiply, {flow_.convert(Scalar::I64, flow_.convert(Scalar::I32, steps)),
+  const ValueId scaled = flow_.op(Op::Multiply, {flow_.convert(Scalar::I64, order(a, b)),
                                                  flow_.constant(wide, granule / common)});
   return flow_.op(Op::Divide, {scaled, flow_.constant(wide, stride / common)});
 }

@@ -33,6 +33,8 @@ class Memory {
   /// Whether it isn't null. For a buffer `x` that is the uniform `has_x`.
   ir::ValueId is_set(const Pointer& pointer);
   ir::ValueId are_equal(const Pointer& a, const Pointer& b);
+  /// An i32 with the sign of `a - b`.
+  ir::ValueId order(const Pointer& a, const Pointer& b);
   /// `a - b`, as an i64 number of strides.
   ir::ValueId distance(const Pointer& a, const Pointer& b, uint64_t stride);
   /// Whether other invocations may see what it points to.

@@ -11,27 +11,28 @@ __device__ uint4 ballot(bool) __SPATE_OP("subgroup_ballot");
 __device__ inline unsigned lane() { return local_index() & 31; }
 
 // By lane, or by the bits in which that differs from the caller's.
-template <class T>
-__device__ T shuffle_word(T, unsigned, std::false_type) __SPATE_OP("subgroup_shuffle");
-template <class T>
-__device__ T shuffle_word(T, unsigned, std::true_type) __SPATE_OP("subgroup_shuffle_xor");
+template <bool Xor, class T>
+  requires(!Xor)
+__device__ T shuffle_word(T, unsigned) __SPATE_OP("subgroup_shuffle");
+template <bool Xor, class T>
+  requires Xor
+__device__ T shuffle_word(T, unsigned) __SPATE_OP("subgroup_shuffle_xor");
 
 template <bool Xor, class T>
 __device__ T shuffle(T value, unsigned from) {
-  constexpr std::bool_constant<Xor> how;
   if constexpr (sizeof(T) > 4) {
     struct Words {
       unsigned each[sizeof(T) / 4];
     } words = __builtin_bit_cast(Words, value);
 #pragma unroll
-    for (unsigned i = 0; i < sizeof(T) / 4; ++i) words.each[i] = shuffle_word(words.each[i], from, how);
+    for (unsigned i = 0; i < sizeof(T) / 4; ++i) words.each[i] = shuffle_word<Xor>(words.each[i], from);
     value = __builtin_bit_cast(T, words);
   } else if constexpr (std::is_integral_v<T>) {
-    value = T(shuffle_word(+value, from, how));
+    value = T(shuffle_word<Xor>(+value, from));
   } else if constexpr (sizeof(T) < 4 || std::is_same_v<T, float>) {
-    value = T(shuffle_word(float(value), from, how));
+    value = T(shuffle_word<Xor>(float(value), from));
   } else {
-    value = __builtin_bit_cast(T, shuffle_word(__builtin_bit_cast(unsigned, value), from, how));
+    value = __builtin_bit_cast(T, shuffle_word<Xor>(__builtin_bit_cast(unsigned, value), from));
   }
   return value;
 }
