@@ -50,12 +50,10 @@ TEST_F(Driver, ReadsAFolderInSortedOrderAndEachFileOnce) {
 
 TEST_F(Driver, ReportsEveryInputThatIsNoSource) {
   std::filesystem::create_directory(folder_.path() / "empty");
-  const Compilation result =
-      compile({folder_.write("k.cu", ""), folder_.write("k.txt", ""), folder_.path() / "gone.splash",
-               folder_.path() / "empty", folder_.write("k.splash", source("sound"))});
-  EXPECT_THAT(result.diagnostics.render(),
-              AllOf(HasSubstr("k.cu: CUDA sources are not supported"), HasSubstr("k.txt is not a source"),
-                    HasSubstr("gone.splash: No such file"), HasSubstr("empty holds no")));
+  const Compilation result = compile({folder_.write("k.txt", ""), folder_.path() / "gone.splash",
+                                      folder_.path() / "empty", folder_.write("k.splash", source("sound"))});
+  EXPECT_THAT(result.diagnostics.render(), AllOf(HasSubstr("k.txt is not a source"),
+                                                 HasSubstr("gone.splash: No such file"), HasSubstr("empty holds no")));
   EXPECT_THAT(names_in(result), ElementsAre("sound"));
   EXPECT_THAT(compile_text("k.splash", "let a = 1").diagnostics.render(), HasSubstr("no kernel in k.splash"));
 }

@@ -163,8 +163,8 @@ TEST_F(Compile, LoadsSlangOnlyForASlangSource) {
 }
 
 TEST_F(Compile, AFaultyInputIsStatusOne) {
-  write("k.cu", "__global__ void k() {}");
-  expect_refusal({"compile", "k.cu"}, 1, "CUDA sources are not supported");
+  write("k.cu", "__global__ void k() { nonsense(); }");
+  expect_refusal({"compile", "k.cu"}, 1, "k.cu:");
   expect_refusal({"check", "gone.splash"}, 1, "cannot read gone.splash");
 }
 

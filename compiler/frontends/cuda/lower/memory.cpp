@@ -290,8 +290,8 @@ ValueId Memory::distance(const Pointer& a, const Pointer& b, uint64_t stride) {
   const uint64_t granule = std::gcd(a.offset.granule(), b.offset.granule());
   const uint64_t common = std::gcd(granule, stride);
   const ir::TypeId wide = module_.types.scalar(Scalar::I64);
-  const ValueId scaled = flow_.op(Op::Multiply, {flow_.convert(Scalar::I64, order(a, b)),
-                                                 flow_.constant(wide, granule / common)});
+  const ValueId scaled =
+      flow_.op(Op::Multiply, {flow_.convert(Scalar::I64, order(a, b)), flow_.constant(wide, granule / common)});
   return flow_.op(Op::Divide, {scaled, flow_.constant(wide, stride / common)});
 }
 
