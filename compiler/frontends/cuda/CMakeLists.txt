@@ -58,5 +58,4 @@ file(CONFIGURE OUTPUT generated/cuda_headers.inc CONTENT "@entries@" @ONLY)
 target_include_directories(spate-cuda PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
 
 set_property(SOURCE compile.cpp APPEND PROPERTY COMPILE_DEFINITIONS "SPATE_CUDA_PROGRAM=\"$<TARGET_FILE:spate-cuda>\"")
-add_dependencies(spate_compiler_frontends spate-cuda)
 install(TARGETS spate-cuda RUNTIME DESTINATION libexec/spate)
