@@ -13,7 +13,7 @@ find_path(SPATE_SLANG_INCLUDE_DIR slang-deprecated.h PATH_SUFFIXES slang shader-
 find_library(SPATE_SLANG_LIBRARY NAMES libslang-compiler.so.0.2026.12 slang-compiler)
 if(NOT SPATE_SLANG_INCLUDE_DIR OR NOT SPATE_SLANG_LIBRARY)
   message(STATUS "Slang was not found, so this build will refuse .slang sources")
-  set_source_files_properties(slang/files.cpp slang/library.cpp slang/reflection.cpp slang/session.cpp
+  set_source_files_properties(slang/files.cpp slang/generics.cpp slang/library.cpp slang/reflection.cpp slang/session.cpp
                               PROPERTIES HEADER_FILE_ONLY ON)
   return()
 endif()

@@ -12,7 +12,7 @@ namespace spate::slang_frontend {
 
 struct Options {
   std::vector<std::string> include_folders;
-  std::vector<std::pair<std::string, std::string>> defines;
+  std::vector<std::pair<std::string, std::string>> defines;  ///< Specialisation constants, generic parameters, macros.
   std::vector<std::pair<std::string, std::string>> attributes;  ///< These override the source's.
 };
 

@@ -23,7 +23,20 @@ struct Row {
   std::string_view message;
 };
 
+/// A few of the lexer's errors come as "path(line): error 10001: message", whatever form was asked for.
+std::optional<Row> parse_old_row(std::string_view text) {
+  constexpr std::string_view kMiddle = "): error ";
+  const size_t close = text.find(kMiddle);
+  const size_t open = text.rfind('(', close);
+  const size_t colon = close == std::string_view::npos ? close : text.find(": ", close + kMiddle.size());
+  if (open == std::string_view::npos || colon == std::string_view::npos) return std::nullopt;
+  Row row{.kind = "error", .path = text.substr(0, open), .message = text.substr(colon + 2)};
+  std::from_chars(text.begin() + open + 1, text.begin() + close, row.line);
+  return row;
+}
+
 std::optional<Row> parse_row(std::string_view text) {
+  if (!text.contains('\t')) return parse_old_row(text);
   std::array<std::string_view, 7> fields;
   for (std::string_view& field : fields) {
     const size_t tab = text.find('\t');

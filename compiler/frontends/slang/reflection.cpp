@@ -1,6 +1,8 @@
 #include "spate/compiler/frontends/slang/reflection.hpp"
 
+#include <algorithm>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "spate/compiler/base/attributes.hpp"
@@ -39,24 +41,10 @@ std::optional<Span> find_declared(const Program& program, std::string_view name)
   return std::nullopt;
 }
 
-std::vector<std::pair<std::string, std::string>> attributes_of(SlangReflectionFunction* function) {
-  std::vector<std::pair<std::string, std::string>> attributes;
-  const unsigned count = SPATE_SLANG(spReflectionFunction_GetUserAttributeCount)(function);
-  for (unsigned index = 0; index < count; ++index) {
-    SlangReflectionUserAttribute* attribute = SPATE_SLANG(spReflectionFunction_GetUserAttribute)(function, index);
-    const std::string name = text_or_empty(SPATE_SLANG(spReflectionUserAttribute_GetName)(attribute));
-    if (!Attributes::has(name)) continue;  // The user's own, for other tools.
-    size_t size = 0;
-    const char* text = SPATE_SLANG(spReflectionUserAttribute_GetArgumentValueString)(attribute, 0, &size);
-    if (text == nullptr) fail("the attribute {} takes one string in quotes", name);
-    attributes.emplace_back(name, std::string(text, size));
-  }
-  return attributes;
-}
-
 std::optional<Scalar> scalar_of(SlangReflectionType* type) {
   const SlangTypeKind kind = SPATE_SLANG(spReflectionType_GetKind)(type);
-  if (kind != SLANG_TYPE_KIND_SCALAR && kind != SLANG_TYPE_KIND_VECTOR) return std::nullopt;
+  if (kind != SLANG_TYPE_KIND_SCALAR && kind != SLANG_TYPE_KIND_VECTOR && kind != SLANG_TYPE_KIND_MATRIX)
+    return std::nullopt;
   switch (SPATE_SLANG(spReflectionType_GetScalarType)(type)) {
     case SLANG_SCALAR_TYPE_BOOL:
     case SLANG_SCALAR_TYPE_INT32: return Scalar::I32;
@@ -75,64 +63,92 @@ void set_shape(Declaration& declaration, SlangReflectionType* type) {
   declaration.count = scalar ? SPATE_SLANG(spReflectionType_GetColumnCount)(type) : 1;
 }
 
-/// Flattens a parameter under the names that the SPIR-V reader gives its parts.
+/// Flattens a parameter under the names that the SPIR-V reader gives its parts. A uniform's name starts at its block,
+/// and a buffer, which is in no block, is named by the whole `path`.
 class Flattener {
  public:
   std::vector<Declaration> declarations;
 
-  void add(SlangReflectionType* type, Declaration declaration) {
+  void add(SlangReflectionType* type, Declaration declaration, const std::string& path) {
     if (declarations.size() >= kMostDeclarations) return;
     switch (SPATE_SLANG(spReflectionType_GetKind)(type)) {
       case SLANG_TYPE_KIND_SCALAR:
-      case SLANG_TYPE_KIND_VECTOR:
-        set_shape(declaration, type);
-        declaration.keep = declaration.keep && scalar_of(type).has_value();
-        return declarations.push_back(std::move(declaration));
-      case SLANG_TYPE_KIND_RESOURCE: return add_buffer(type, std::move(declaration));
-      case SLANG_TYPE_KIND_ARRAY: return add_array(type, std::move(declaration));
-      case SLANG_TYPE_KIND_STRUCT: return add_fields(type, declaration, declaration.name + "_");
+      case SLANG_TYPE_KIND_VECTOR: return add_uniform(type, std::move(declaration));
+      case SLANG_TYPE_KIND_MATRIX:
+        for (unsigned row = 0; row < SPATE_SLANG(spReflectionType_GetRowCount)(type); ++row) {
+          add_uniform(type, part_of(declaration, std::to_string(row)));
+        }
+        return;
+      case SLANG_TYPE_KIND_POINTER: declaration.space = ir::Space::Buffer; return declarations.push_back(declaration);
+      case SLANG_TYPE_KIND_RESOURCE: return add_buffer(type, std::move(declaration), path);
+      case SLANG_TYPE_KIND_ARRAY: return add_array(type, std::move(declaration), path);
+      case SLANG_TYPE_KIND_STRUCT: return add_fields(type, declaration, path);
       case SLANG_TYPE_KIND_CONSTANT_BUFFER:
       case SLANG_TYPE_KIND_PARAMETER_BLOCK:
-        return add_fields(SPATE_SLANG(spReflectionType_GetElementType)(type), declaration, "");
+        declaration.name.clear();
+        declaration.block = path;
+        return add(SPATE_SLANG(spReflectionType_GetElementType)(type), std::move(declaration), path);
       default: return;
     }
   }
 
-  void add_fields(SlangReflectionType* type, const Declaration& outer, const std::string& prefix) {
-    const unsigned count = SPATE_SLANG(spReflectionType_GetFieldCount)(type);
-    for (unsigned index = 0; index < count; ++index) {
-      SlangReflectionVariable* field = SPATE_SLANG(spReflectionType_GetFieldByIndex)(type, index);
-      SlangReflectionType* inner = SPATE_SLANG(spReflectionVariable_GetType)(field);
-      Declaration declaration = outer;
-      // A buffer is in no block of uniforms, so it keeps the whole of its path.
-      const bool is_buffer = SPATE_SLANG(spReflectionType_GetKind)(inner) == SLANG_TYPE_KIND_RESOURCE;
-      declaration.name =
-          (is_buffer ? outer.name + "_" : prefix) + text_or_empty(SPATE_SLANG(spReflectionVariable_GetName)(field));
-      add(inner, std::move(declaration));
-    }
+ private:
+  static Declaration part_of(Declaration whole, const std::string& part) {
+    whole.name = whole.name.empty() ? part : whole.name + "_" + part;
+    return whole;
   }
 
- private:
-  void add_buffer(SlangReflectionType* type, Declaration declaration) {
-    const auto shape = SPATE_SLANG(spReflectionType_GetResourceShape)(type) & SLANG_RESOURCE_BASE_SHAPE_MASK;
-    if (shape != SLANG_STRUCTURED_BUFFER && shape != SLANG_BYTE_ADDRESS_BUFFER) return;
-    declaration.space = ir::Space::Buffer;
-    declaration.untyped = shape == SLANG_BYTE_ADDRESS_BUFFER;
-    if (!declaration.untyped) set_shape(declaration, SPATE_SLANG(spReflectionType_GetResourceResultType)(type));
+  void add_uniform(SlangReflectionType* type, Declaration declaration) {
+    set_shape(declaration, type);
+    declaration.keep = declaration.keep && scalar_of(type).has_value() && !declaration.name.empty();
     declarations.push_back(std::move(declaration));
   }
 
-  void add_array(SlangReflectionType* type, Declaration declaration) {
-    SlangReflectionType* element = SPATE_SLANG(spReflectionType_GetElementType)(type);
-    if (SPATE_SLANG(spReflectionType_GetKind)(element) == SLANG_TYPE_KIND_RESOURCE) {
-      declaration.keep = false;  // Only what indexes it becomes a parameter.
-      return add_buffer(element, std::move(declaration));
+  void add_fields(SlangReflectionType* type, const Declaration& outer, const std::string& path) {
+    const unsigned count = SPATE_SLANG(spReflectionType_GetFieldCount)(type);
+    for (unsigned index = 0; index < count; ++index) {
+      SlangReflectionVariable* field = SPATE_SLANG(spReflectionType_GetFieldByIndex)(type, index);
+      const std::string name = variable_name(field);
+      add(SPATE_SLANG(spReflectionVariable_GetType)(field), part_of(outer, name), fmt::format("{}_{}", path, name));
     }
-    const std::string name = declaration.name;
+  }
+
+  void add_buffer(SlangReflectionType* type, Declaration declaration, const std::string& path) {
+    const auto shape = SPATE_SLANG(spReflectionType_GetResourceShape)(type) & SLANG_RESOURCE_BASE_SHAPE_MASK;
+    if (shape != SLANG_STRUCTURED_BUFFER && shape != SLANG_BYTE_ADDRESS_BUFFER) return;
+    const SlangResourceAccess access = SPATE_SLANG(spReflectionType_GetResourceAccess)(type);
+    const bool counted = access == SLANG_RESOURCE_ACCESS_APPEND || access == SLANG_RESOURCE_ACCESS_CONSUME;
+    declaration.name = counted ? path + "_elements" : path;
+    declaration.block.clear();
+    declaration.space = ir::Space::Buffer;
+    declaration.untyped = shape == SLANG_BYTE_ADDRESS_BUFFER;
+    if (!declaration.untyped) set_shape(declaration, SPATE_SLANG(spReflectionType_GetResourceResultType)(type));
+    declarations.push_back(declaration);
+    if (counted) declarations.push_back({.name = path + "_counter", .span = declaration.span});
+  }
+
+  void add_array(SlangReflectionType* type, Declaration declaration, const std::string& path) {
+    SlangReflectionType* element = SPATE_SLANG(spReflectionType_GetElementType)(type);
+    const SlangTypeKind kind = SPATE_SLANG(spReflectionType_GetKind)(element);
+    if (kind == SLANG_TYPE_KIND_CONSTANT_BUFFER) return;
+    if (kind == SLANG_TYPE_KIND_RESOURCE) {
+      declaration.keep = false;  // Only what indexes it becomes a parameter.
+      return add_buffer(element, std::move(declaration), path);
+    }
+    const size_t first = declarations.size();
     const size_t count = std::min(SPATE_SLANG(spReflectionType_GetElementCount)(type), kMostDeclarations);
-    for (size_t index = 0; index < count && declarations.size() < kMostDeclarations; ++index) {
-      declaration.name = name + "_" + std::to_string(index);
-      add(element, declaration);
+    for (size_t index = 0; index < count; ++index) {
+      add(element, part_of(declaration, std::to_string(index)), fmt::format("{}_{}", path, index));
+      const auto is_nested_table = [](const Declaration& one) { return one.is_table; };
+      if (declarations.size() - first <= spirv_frontend::kMostUniformsInArray &&
+          std::ranges::none_of(std::span(declarations).subspan(first), is_nested_table)) {
+        continue;
+      }
+      declarations.resize(first);
+      declaration.space = ir::Space::Buffer;
+      declaration.is_table = true;
+      set_shape(declaration, element);
+      return declarations.push_back(std::move(declaration));
     }
   }
 };
@@ -145,26 +161,45 @@ void add_parameter(Flattener& flattener, SlangReflectionVariableLayout* layout, 
       category == SLANG_PARAMETER_CATEGORY_SPECIALIZATION_CONSTANT) {
     return;
   }
-  flattener.add(SPATE_SLANG(spReflectionTypeLayout_GetType)(type), std::move(declaration));
+  const std::string path = declaration.name;
+  flattener.add(SPATE_SLANG(spReflectionTypeLayout_GetType)(type), std::move(declaration), path);
 }
 
 std::string name_of(SlangReflectionVariableLayout* layout) {
-  SlangReflectionVariable* variable = SPATE_SLANG(spReflectionVariableLayout_GetVariable)(layout);
-  return text_or_empty(SPATE_SLANG(spReflectionVariable_GetName)(variable));
+  return variable_name(SPATE_SLANG(spReflectionVariableLayout_GetVariable)(layout));
 }
 
 }  // namespace
+
+std::string variable_name(SlangReflectionVariable* variable) {
+  return text_or_empty(SPATE_SLANG(spReflectionVariable_GetName)(variable));
+}
+
+std::vector<std::pair<std::string, std::string>> attributes_of(slang::IEntryPoint& entry) {
+  SlangReflectionFunction* function = function_of(entry);
+  std::vector<std::pair<std::string, std::string>> attributes;
+  const unsigned count = SPATE_SLANG(spReflectionFunction_GetUserAttributeCount)(function);
+  for (unsigned index = 0; index < count; ++index) {
+    SlangReflectionUserAttribute* attribute = SPATE_SLANG(spReflectionFunction_GetUserAttribute)(function, index);
+    const std::string name = text_or_empty(SPATE_SLANG(spReflectionUserAttribute_GetName)(attribute));
+    if (!Attributes::has(name)) continue;  // The user's own, for other tools.
+    size_t size = 0;
+    const char* text = SPATE_SLANG(spReflectionUserAttribute_GetArgumentValueString)(attribute, 0, &size);
+    if (text == nullptr) fail("the attribute {} takes one string in quotes", name);
+    attributes.emplace_back(name, std::string(text, size));
+  }
+  return attributes;
+}
 
 Reflection describe(const Program& program, slang::IEntryPoint& entry) {
   const std::string name = text_or_empty(SPATE_SLANG(spReflectionFunction_GetName)(function_of(entry)));
   return {.name = name, .span = find_declared(program, name).value_or(Span{.file = &program.file})};
 }
 
-void reflect(const Program& program, slang::IEntryPoint& entry, slang::ProgramLayout& layout, Reflection& reflection) {
+void reflect(const Program& program, slang::ProgramLayout& layout, Reflection& reflection) {
   auto* whole = reinterpret_cast<SlangReflection*>(&layout);
   SlangReflectionEntryPoint* point = SPATE_SLANG(spReflection_getEntryPointByIndex)(whole, 0);
   reflection.is_compute = SPATE_SLANG(spReflectionEntryPoint_getStage)(point) == SLANG_STAGE_COMPUTE;
-  reflection.attributes = attributes_of(function_of(entry));
   SlangUInt wave_size = 0;
   SPATE_SLANG(spReflectionEntryPoint_getComputeWaveSize)(point, &wave_size);
   if (wave_size != 0) reflection.attributes.emplace_back("requires", fmt::format("subgroup_size={}", wave_size));

@@ -25,11 +25,17 @@ struct Program {
   const Files& files;
 };
 
-/// Fills in the name and the span, which are known before linking.
+/// Empty when it has none.
+std::string variable_name(SlangReflectionVariable* variable);
+
+/// Fills in the name and the span.
 Reflection describe(const Program& program, slang::IEntryPoint& entry);
 
-/// Fills in the rest. Unused globals stay parameters only when the file has one entry point: with several, each takes
-/// those that it uses.
-void reflect(const Program& program, slang::IEntryPoint& entry, slang::ProgramLayout& layout, Reflection& reflection);
+/// Those of Spate's that the source gives. Throws an Error at one that isn't a string.
+std::vector<std::pair<std::string, std::string>> attributes_of(slang::IEntryPoint& entry);
+
+/// Fills in what is known after linking. Unused globals stay parameters only when the file has one entry point: with
+/// several, each takes those that it uses.
+void reflect(const Program& program, slang::ProgramLayout& layout, Reflection& reflection);
 
 }  // namespace spate::slang_frontend

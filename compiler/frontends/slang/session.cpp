@@ -4,13 +4,17 @@
 #include <filesystem>
 
 #include "spate/compiler/base/fail.hpp"
+#include "spate/compiler/frontends/slang/crash_report.hpp"
+#include "spate/compiler/frontends/slang/generics.hpp"
 #include "spate/compiler/frontends/slang/messages.hpp"
-#include "spate/compiler/frontends/slang/reflection.hpp"
+#include "spate/compiler/frontends/slang/settable.hpp"
+#include "spate/compiler/frontends/spirv/constants.hpp"
 
 namespace spate::slang_frontend {
 namespace {
 
-Owned<slang::ISession> open_session(slang::IGlobalSession& global, Files& files, const Options& options) {
+Owned<slang::ISession> open_session(slang::IGlobalSession& global, Files& files, const Options& options,
+                                    const std::set<std::string>& not_macros) {
   using enum slang::CompilerOptionName;
   const std::array<slang::CompilerOptionEntry, 3> settings{{
       // For lines and names; the minimal level loses the names of some values.
@@ -25,7 +29,9 @@ Owned<slang::ISession> open_session(slang::IGlobalSession& global, Files& files,
   folders.push_back(kShippedFolder);
   std::vector<slang::PreprocessorMacroDesc> macros;
   macros.reserve(options.defines.size());
-  for (const auto& [name, value] : options.defines) macros.push_back({name.c_str(), value.c_str()});
+  for (const auto& [name, value] : options.defines) {
+    if (!not_macros.contains(name)) macros.push_back({name.c_str(), value.c_str()});
+  }
 
   const slang::TargetDesc target{.format = SLANG_SPIRV, .profile = global.findProfile("spirv_1_5")};
   const slang::SessionDesc description{.targets = &target,
@@ -48,9 +54,6 @@ spirv_frontend::Binary read_output(std::string_view bytes) {
   try {
     return {bytes, spirv_frontend::Rules::Universal};
   } catch (const Error& error) {
-    if (std::string_view(error.what()).contains("Case construct")) {
-      fail("Slang makes invalid SPIR-V of a switch case that falls into the next; end each case with break");
-    }
     fail("Slang's output can't be used: {}", error.what());
   }
 }
@@ -60,20 +63,12 @@ class Compilation {
  public:
   Compilation(const SourceFile& file, const std::shared_ptr<Sources>& sources, const Options& options,
               Diagnostics& diagnostics)
-      : file_(file),
-        sources_(sources),
-        options_(options),
-        diagnostics_(diagnostics),
-        files_(*sources, file),
-        session_(open_session(*Library::get().session, files_, options)) {}
+      : file_(file), sources_(sources), options_(options), diagnostics_(diagnostics), files_(*sources, file) {}
 
   std::vector<ir::ValidModule> run() {
-    // A name that no import can have, so that a file called storage.slang may still import `storage`.
-    const std::string name = std::filesystem::path(file_.path()).stem().string() + "$source";
     slang::IModule* module = nullptr;
     const bool loaded = step({.file = &file_}, [&](ISlangBlob** messages) {
-      module =
-          session_->loadModuleFromSource(name.c_str(), file_.path().c_str(), make_blob(file_.text()).get(), messages);
+      module = load(messages);
       return module != nullptr ? SLANG_OK : SLANG_FAIL;
     });
     if (!files_.failure().empty()) diagnostics_.error({.file = &file_}, files_.failure());
@@ -86,7 +81,10 @@ class Compilation {
       if (SLANG_FAILED(module->getDefinedEntryPoint(index, std::out_ptr(entry)))) bug("Slang lost an entry point");
       Reflection reflection = describe(program, *entry);
       try {
-        if (auto kernel = compile_entry(program, *entry, reflection)) kernels.push_back(std::move(*kernel));
+        reflection.attributes = attributes_of(*entry);
+        for (const Instance& instance : instances_of(program, *entry, reflection, options_)) {
+          if (auto kernel = compile_entry(program, *entry, instance, reflection)) kernels.push_back(std::move(*kernel));
+        }
       } catch (const Error& error) {
         diagnostics_.error(reflection.span, error.what());
       }
@@ -95,10 +93,42 @@ class Compilation {
   }
 
  private:
+  /// Says whether the files that have been read declare more of the names that `-D` sets.
+  bool find_settable_names() {
+    const size_t earlier = not_macros_.size();
+    if (options_.defines.empty()) return false;
+    for (const auto& [path, file] : files_.all()) {
+      const std::set<std::string> names = settable_names(file->text());
+      for (const auto& [name, value] : options_.defines) {
+        if (names.contains(name)) not_macros_.insert(name);
+      }
+    }
+    return not_macros_.size() > earlier;
+  }
+
+  /// Starts again if an import turns out to declare what was taken for a macro.
+  slang::IModule* load(ISlangBlob** messages) {
+    // A name that no import can have, so that a file called storage.slang may still import `storage`.
+    const std::string name = std::filesystem::path(file_.path()).stem().string() + "$source";
+    find_settable_names();
+    while (true) {
+      session_ = open_session(*Library::get().session, files_, options_, not_macros_);
+      Owned<ISlangBlob> said;
+      slang::IModule* module = session_->loadModuleFromSource(name.c_str(), file_.path().c_str(),
+                                                              make_blob(file_.text()).get(), std::out_ptr(said));
+      if (find_settable_names()) continue;
+      *messages = said.release();
+      return module;
+    }
+  }
+
   /// Runs one call of Slang's and reports what it says. A failure always leaves an error.
   bool step(Span place, const std::function<SlangResult(ISlangBlob**)>& call) {
     Owned<ISlangBlob> messages;
-    const SlangResult result = call(std::out_ptr(messages));
+    const SlangResult result = [&] {
+      const CrashReport report(fmt::format("{}: error: Slang's compiler crashed on this source\n", to_string(place)));
+      return call(std::out_ptr(messages));
+    }();
     const size_t earlier = diagnostics_.errors_reported();
     const auto find_file = [&](std::string_view path) { return files_.find(path); };
     for (Diagnostic& one : parse_messages(bytes_of(messages), find_file, place)) diagnostics_.report(std::move(one));
@@ -110,12 +140,9 @@ class Compilation {
   }
 
   std::optional<ir::ValidModule> compile_entry(const Program& program, slang::IEntryPoint& entry,
-                                               Reflection& reflection) {
-    if (entry.getSpecializationParamCount() > 0) {
-      fail("the entry point {:?} is generic; make it a function, and call it from one entry point for each type",
-           reflection.name);
-    }
-    const std::array<slang::IComponentType*, 2> parts{&program.module, &entry};
+                                               const Instance& instance, Reflection reflection) {
+    const Owned<slang::IComponentType> concrete = instantiate(entry, instance);
+    const std::array<slang::IComponentType*, 2> parts{&program.module, concrete ? concrete.get() : &entry};
     Owned<slang::IComponentType> composite;
     Owned<slang::IComponentType> linked;
     slang::ProgramLayout* layout = nullptr;
@@ -134,21 +161,26 @@ class Compilation {
 
     const Span span = reflection.span;
     if (!step(span, compose) || !step(span, link) || !step(span, lay_out)) return std::nullopt;
-    reflect(program, entry, *layout, reflection);
+    reflect(program, *layout, reflection);
     if (!reflection.is_compute) {
       diagnostics_.warning(span, fmt::format("{:?} is not a compute entry point, so it is left out", reflection.name));
       return std::nullopt;
     }
     if (!step(span, generate)) return std::nullopt;
 
-    const spirv_frontend::Binary binary = read_output(bytes_of(code));
-    const spirv_frontend::Origin origin{
+    spirv_frontend::Binary binary = read_output(bytes_of(code));
+    spirv_frontend::specialize(binary, options_.defines);
+    spirv_frontend::Origin origin{
         .sources = sources_,
         .span = span,
         .find_file = [&](spirv_frontend::Id path) { return files_.find(binary[path].text(0)); },
         .declarations = std::move(reflection.parameters),
         .attributes = std::move(reflection.attributes),
         .overrides = options_.attributes};
+    if (!instance.dtype.empty()) {
+      std::erase_if(origin.overrides, [](const auto& setting) { return setting.first == "dtype"; });
+      origin.overrides.emplace_back("dtype", instance.dtype);
+    }
     return spirv_frontend::read_kernel(binary, binary.entry_points.at(0), reflection.name, origin, diagnostics_);
   }
 
@@ -157,6 +189,7 @@ class Compilation {
   const Options& options_;
   Diagnostics& diagnostics_;
   Files files_;
+  std::set<std::string> not_macros_;
   Owned<slang::ISession> session_;
 };
 

@@ -48,6 +48,7 @@ void validate(std::span<const uint32_t> words, Rules rules) {
   const auto diagnostic = owned(found, spvDiagnosticDestroy);
   if (result == SPV_SUCCESS) return;
   const std::string_view cause = diagnostic ? diagnostic->error : "the validator gives no cause";
+  if (rules == Rules::Universal && cause.starts_with("Case construct")) return;
   fail("the SPIR-V is not valid{}: {}", rules == Rules::Vulkan ? " for Vulkan 1.3" : "",
        cause.substr(0, cause.find('\n')));
 }
@@ -183,6 +184,11 @@ void Binary::read_declaration(const Instruction& instruction) {
       break;
     case SpvOpDecorationGroup:
       fail("decoration groups are not supported; `spirv-opt --flatten-decorations` removes them");
+    case SpvOpMemoryModel: has_vulkan_memory_model = instruction[1] == SpvMemoryModelVulkan; break;
+    case SpvOpSpecConstantTrue:
+    case SpvOpSpecConstantFalse:
+    case SpvOpSpecConstant:
+    case SpvOpSpecConstantOp: specializations.push_back(&instruction); break;
     case SpvOpVariable: variables.push_back(&instruction); break;
     default: break;
   }
@@ -205,8 +211,10 @@ std::optional<uint32_t> Binary::decoration(Id id, SpvDecoration which, uint32_t 
 }
 
 std::optional<uint64_t> Binary::constant(Id id) const {
+  if (const auto found = settled.find(id); found != settled.end() && found->second.size() == 1) return found->second[0];
   const Instruction& definition = (*this)[id];
   switch (definition.op) {
+    case SpvOpConstantNull: return type_of(id).op == SpvOpTypeInt ? std::optional<uint64_t>(0) : std::nullopt;
     case SpvOpConstantTrue:
     case SpvOpSpecConstantTrue: return 1;
     case SpvOpConstantFalse:

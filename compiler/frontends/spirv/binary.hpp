@@ -59,7 +59,8 @@ struct EntryPoint {
 
 enum class Rules : uint8_t {
   Vulkan,
-  Universal,  ///< For Slang's output, which may have two blocks of push constants.
+  /// For Slang's output, which may have two blocks of push constants, and switch cases that share their ends.
+  Universal,
 };
 
 /// A SPIR-V module that has passed SPIRV-Tools' validator, indexed by id. Debug instructions are folded
@@ -75,7 +76,10 @@ class Binary {
   std::vector<const Instruction*> variables;  ///< Those outside functions.
   std::unordered_map<Id, Function> functions;
   std::unordered_map<Id, BasicBlock> blocks;
-  std::map<Id, std::string> source_texts;  ///< Embedded sources, by the OpString of the path.
+  std::map<Id, std::string> source_texts;           ///< Embedded sources, by the OpString of the path.
+  std::vector<const Instruction*> specializations;  ///< Scalar specialisation constants, and expressions of them.
+  std::map<Id, std::vector<uint64_t>> settled;      ///< The bits of their components; see `specialize`.
+  bool has_vulkan_memory_model = false;
 
   const Instruction& operator[](Id id) const;
   /// The definition of the type of a value.
@@ -86,7 +90,7 @@ class Binary {
   std::string name(Id id, uint32_t member = kWhole) const;
   /// A decoration's first operand, or 0 if it takes none.
   std::optional<uint32_t> decoration(Id id, SpvDecoration which, uint32_t member = kWhole) const;
-  /// The bits of a scalar constant; a specialisation constant has its default.
+  /// The bits of a scalar constant; a specialisation constant that isn't settled has its default.
   std::optional<uint64_t> constant(Id id) const;
   /// The size that a WorkgroupSize constant or the entry point's modes give.
   std::optional<std::array<uint64_t, 3>> workgroup_size(const EntryPoint& entry) const;

@@ -5,19 +5,9 @@ namespace {
 
 using ir::ValueId;
 
-uint32_t part_count(const ir::Type& type) {
-  return type.kind == ir::TypeKind::Struct ? static_cast<uint32_t>(type.members.size()) : type.count;
-}
-
-ValueId build(Writer& writer, ir::TypeId type, const std::function<ValueId(uint32_t)>& part_at) {
-  std::vector<ValueId> parts(part_count(writer.module[type]));
-  for (uint32_t index = 0; index < parts.size(); ++index) parts[index] = writer.reach(part_at(index));
-  return writer.construct(type, std::move(parts));
-}
-
 ValueId insert(Writer& writer, ValueId whole, ValueId value, std::span<const uint32_t> path) {
   if (path.empty()) return value;
-  return build(writer, writer.module[whole].type, [&](uint32_t index) {
+  return writer.build(writer.module[whole].type, [&](uint32_t index) {
     const ValueId part = writer.part(whole, index);
     return index == path[0] ? insert(writer, part, value, path.subspan(1)) : part;
   });
@@ -26,7 +16,7 @@ ValueId insert(Writer& writer, ValueId whole, ValueId value, std::span<const uin
 /// The same parts, in a type that differs only in its names.
 ValueId retype(Writer& writer, ValueId value, ir::TypeId type) {
   if (writer.module[value].type == type) return value;
-  return build(writer, type, [&](uint32_t index) {
+  return writer.build(type, [&](uint32_t index) {
     return retype(writer, writer.part(value, index), writer.module.types.part(type, index));
   });
 }
@@ -36,7 +26,7 @@ ValueId select(Writer& writer, ValueId condition, ValueId if_true, ValueId if_fa
     const ValueId first = writer.reach(if_true);
     return writer.select(condition, first, writer.reach(if_false));
   }
-  return build(writer, writer.module[if_true].type, [&](uint32_t index) {
+  return writer.build(writer.module[if_true].type, [&](uint32_t index) {
     const ValueId first = writer.part(if_true, index);
     return select(writer, condition, first, writer.part(if_false, index));
   });
@@ -51,14 +41,14 @@ ValueId construct(const Site& site) {
       parts.push_back(spreads ? site.writer.part(value, index) : value);
     }
   }
-  return build(site.writer, site.types[site.instruction.type], [&](uint32_t index) { return parts[index]; });
+  return site.writer.build(site.types[site.instruction.type], [&](uint32_t index) { return parts[index]; });
 }
 
 ValueId shuffle(const Site& site) {
   const ValueId first = site.value_of(site.instruction[0]);
   const ValueId second = site.value_of(site.instruction[1]);
   const uint32_t count = site.type_of(first).count;
-  return build(site.writer, site.types[site.instruction.type], [&](uint32_t index) {
+  return site.writer.build(site.types[site.instruction.type], [&](uint32_t index) {
     const uint32_t from = site.instruction[2 + index];
     if (from == UINT32_MAX) return site.writer.part(first, 0);  // Undefined, so any will do.
     return from < count ? site.writer.part(first, from) : site.writer.part(second, from - count);
@@ -97,7 +87,7 @@ ValueId translate_composite(const Site& site) {
     }
     case SpvOpVectorInsertDynamic: {
       const ValueId at = site.count(2);
-      return build(writer, site.types[instruction.type], [&](uint32_t index) {
+      return writer.build(site.types[instruction.type], [&](uint32_t index) {
         const ValueId chosen = writer.op(ir::Op::Equal, {at, writer.u32(index)});
         const ValueId kept = writer.part(value(0), index);
         return select(writer, chosen, value(1), kept);

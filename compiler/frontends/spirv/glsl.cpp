@@ -106,7 +106,7 @@ class Expander {
       }
       case GLSLstd450Reflect: {
         const ValueId normal = site_.operand(kFirst + 1);
-        return op(Op::Subtract, x_, op(Op::Multiply, spread(times(op(Op::Dot, normal, x_), 2)), normal));
+        return op(Op::Subtract, x_, op(Op::Multiply, spread(times(inner(normal, x_), 2)), normal));
       }
       case GLSLstd450PackUnorm4x8: return pack(8, Scalar::U32);
       case GLSLstd450PackSnorm4x8: return pack(8, Scalar::I32);
@@ -116,12 +116,42 @@ class Expander {
       case GLSLstd450UnpackSnorm4x8: return unpack(8, Scalar::I32);
       case GLSLstd450UnpackUnorm2x16: return unpack(16, Scalar::U32);
       case GLSLstd450UnpackSnorm2x16: return unpack(16, Scalar::I32);
-      case GLSLstd450Frexp:
-      case GLSLstd450FrexpStruct: fail("frexp is not supported");
-      case GLSLstd450Refract: fail("refract is not supported");
-      case GLSLstd450FaceForward: fail("faceforward is not supported");
+      case GLSLstd450Frexp: return split_exponent().first;
+      case GLSLstd450FrexpStruct: {
+        const auto [fraction, exponent] = split_exponent();
+        const Scalar integer = writer_.module[site_.result_type().members[1].type].scalar;
+        return writer_.construct(site_.types[site_.instruction.type], {fraction, writer_.convert(integer, exponent)});
+      }
+      case GLSLstd450Refract: return refract();
+      case GLSLstd450FaceForward: {
+        const ValueId incident = site_.operand(kFirst + 1);
+        const ValueId cosine = inner(site_.operand(kFirst + 2), incident);
+        const ValueId faces = op(Op::Less, cosine, site_.number(cosine, 0));
+        return writer_.select(faces, x_, op(Op::Negate, x_));
+      }
+      case GLSLstd450Determinant:
+      case GLSLstd450MatrixInverse: return translate_matrix(site_);
+      case GLSLstd450PackDouble2x32:
+      case GLSLstd450UnpackDouble2x32: fail("64-bit floats (double) are not supported; use float");
       default: fail("the instruction {} of GLSL.std.450 is not supported", site_.instruction[1]);
     }
+  }
+
+  /// frexp, as in C. It works on the bits, so a subnormal is right even where arithmetic would flush it.
+  std::pair<ValueId, ValueId> split_exponent() const {
+    const ValueId wide = writer_.convert(Scalar::F32, x_);
+    const ValueId bits =
+        writer_.bitcast(writer_.module.types.with_scalar(writer_.module[wide].type, Scalar::U32), wide);
+    const ValueId size = op(Op::And, bits, counts(0x7FFFFFFF));
+    const ValueId lift = op(Op::Subtract, op(Op::Max, op(Op::LeadingZeros, size), counts(8)), counts(8));
+    const ValueId normal = op(Op::ShiftLeft, size, lift);
+    const ValueId biased = op(Op::Subtract, op(Op::ShiftRight, normal, counts(23)), lift);
+    const ValueId frame = op(Op::Or, op(Op::Xor, bits, size), counts(0x3F000000));
+    const ValueId fraction = op(Op::Or, frame, op(Op::And, normal, counts(0x7FFFFF)));
+    const ValueId ordinary = op(Op::Less, op(Op::Subtract, size, counts(1)), counts(0x7F7FFFFF));
+    const ValueId exponent = writer_.select(ordinary, op(Op::Subtract, biased, counts(126)), counts(0));
+    const ValueId chosen = writer_.bitcast(writer_.module[wide].type, writer_.select(ordinary, fraction, bits));
+    return {writer_.convert(site_.type_of(x_).scalar, chosen), writer_.convert(Scalar::I32, exponent)};
   }
 
  private:
@@ -135,6 +165,22 @@ class Expander {
   ValueId counts(uint32_t count) const { return spread(writer_.u32(count)); }
   ValueId clamp(ValueId value, double low, double high) const {
     return site_.op(Op::Clamp, {value, site_.number(value, low), site_.number(value, high)});
+  }
+
+  ValueId inner(ValueId a, ValueId b) const { return op(site_.type_of(a).count == 1 ? Op::Multiply : Op::Dot, a, b); }
+
+  ValueId refract() const {
+    const ValueId normal = site_.operand(kFirst + 1);
+    const ValueId ratio = writer_.convert(site_.type_of(x_).scalar, site_.operand(kFirst + 2));
+    const ValueId cosine = inner(normal, x_);
+    const ValueId one = site_.number(ratio, 1);
+    const ValueId sine_squared = op(Op::Subtract, one, op(Op::Multiply, cosine, cosine));
+    const ValueId k = op(Op::Subtract, one, op(Op::Multiply, op(Op::Multiply, ratio, ratio), sine_squared));
+    const ValueId root = op(Op::Sqrt, k);
+    const ValueId along = op(Op::Multiply, spread(op(Op::Add, op(Op::Multiply, ratio, cosine), root)), normal);
+    const ValueId bent = op(Op::Subtract, op(Op::Multiply, spread(ratio), x_), along);
+    const ValueId reflects = op(Op::Less, k, site_.number(k, 0));
+    return writer_.select(reflects, site_.number(x_, 0), bent);
   }
 
   /// log(x + sqrt(x² + term)), or log(2x) where the square would overflow.
@@ -192,6 +238,11 @@ class Expander {
 };
 
 }  // namespace
+
+ValueId glsl_second_result(const Site& site, Scalar scalar) {
+  if (site.instruction[1] == GLSLstd450Modf) return site.op(Op::Trunc, {site.operand(kFirst)});
+  return site.writer.convert(scalar, Expander(site).split_exponent().second);
+}
 
 ValueId translate_glsl(const Site& site) {
   const auto* direct = std::ranges::find(kDirectFunctions, site.instruction[1], &DirectFunction::from);

@@ -3,6 +3,7 @@
 #include <spirv/unified1/GLSL.std.450.h>
 
 #include "spate/compiler/base/fail.hpp"
+#include "spate/compiler/frontends/spirv/constants.hpp"
 #include "spate/compiler/frontends/spirv/translator.hpp"
 
 namespace spate::spirv_frontend {
@@ -13,15 +14,6 @@ using ir::ValueId;
 
 /// Inlining can multiply a small source.
 constexpr size_t kMostInstructions = 200'000;
-
-/// The IR's one barrier orders all memory, so it serves for a fence next to it.
-bool is_beside_barrier(std::span<const Instruction* const> code, size_t at) {
-  const auto is_other = [](const Instruction* one) { return one->op != SpvOpMemoryBarrier; };
-  size_t before = at;
-  while (before > 0 && !is_other(code[before])) --before;
-  while (at + 1 < code.size() && !is_other(code[at])) ++at;
-  return code[before]->op == SpvOpControlBarrier || code[at]->op == SpvOpControlBarrier;
-}
 
 }  // namespace
 
@@ -40,7 +32,7 @@ void Translator::emit_code(Frame& frame, const BasicBlock& block) {
           fmt::format("with its calls inlined, the kernel has over {} instructions", kMostInstructions);
       throw SourceError({.span = span, .message = message});
     }
-    if (instruction.op == SpvOpMemoryBarrier && is_beside_barrier(block.code, at)) continue;
+    fences_.note(block.code, at, span);
     try {
       emit_instruction(frame, instruction);
     } catch (const SourceError&) {
@@ -72,56 +64,85 @@ bool Translator::emit_memory_access(Frame& frame, const Instruction& instruction
                       .stored_once = effects_[frame.function].stores_once(instruction.result)};
     frame.places[instruction.result] = place;
     if (instruction.operands.size() > 1) memory_.store(writer, place, value_of(frame, instruction[1]));
-  } else if (is_access_chain(instruction.op) || copies_pointer) {
-    Place place = place_of(frame, instruction[0]);
-    for (const Id id : instruction.from(1)) {
-      ValueId index = value_of(frame, id);
-      if (module_.type_of(index).scalar != Scalar::U32) index = writer.convert(Scalar::U32, writer.reach(index));
-      place.type = types_.part(place.type, static_cast<uint32_t>(binary_.constant(id).value_or(0)));
-      place.path.push_back(index);
-    }
+  } else if (is_access_chain(instruction.op) || copies_pointer || instruction.op == SpvOpPtrAccessChain) {
+    Place place = follow_chain(frame, instruction);
     frame.places[instruction.result] = std::move(place);
-  } else if (instruction.op == SpvOpStore) {
-    const Place place = place_of(frame, instruction[0]);
-    memory_.store(writer, place, value_of(frame, instruction[1]));
-  } else if (instruction.op == SpvOpCopyMemory) {
-    const Place place = place_of(frame, instruction[0]);
-    memory_.store(writer, place, memory_.load(writer, place_of(frame, instruction[1])));
+  } else if (instruction.op == SpvOpStore || instruction.op == SpvOpCopyMemory) {
+    const Place target = place_of(frame, instruction[0]);
+    const ValueId value = instruction.op == SpvOpStore ? value_of(frame, instruction[1])
+                                                       : memory_.load(writer, place_of(frame, instruction[1]));
+    memory_.in_each_buffer(writer, target, 0, [&](const Place& place) {
+      memory_.store(writer, place, value);
+      return ValueId{};
+    });
   } else {
     return false;
   }
   return true;
 }
 
+Place Translator::follow_chain(Frame& frame, const Instruction& chain) {
+  Writer& writer = frame.writer;
+  const auto index_of = [&](Id id) {
+    const ValueId index = value_of(frame, id);
+    return module_.type_of(index).scalar == Scalar::U32 ? index : writer.convert(Scalar::U32, writer.reach(index));
+  };
+  Place place = place_of(frame, chain[0]);
+  std::span<const Id> steps = chain.from(1);
+  if (chain.op == SpvOpPtrAccessChain) {
+    if (!place.address) fail("arithmetic on a pointer to a variable is not supported; index an array");
+    const ValueId base = memory_.device_address(writer, place);
+    const Address step{.terms = {{index_of(steps[0]), types_.stride({binary_[chain[0]].type})}}};
+    place = {.type = place.type, .address = advance(writer, base, step), .pointee = place.type};
+    steps = steps.subspan(1);
+  }
+  for (const Id id : steps) {
+    place.type = types_.part(place.type, static_cast<uint32_t>(binary_.constant(id).value_or(0)));
+    place.path.push_back(index_of(id));
+  }
+  return place;
+}
+
+ValueId Translator::compute_extended(Frame& frame, const Instruction& instruction) {
+  const Site site = site_of(frame, instruction);
+  const std::string set = binary_[instruction[0]].text(0);
+  if (set == "NonSemantic.DebugPrintf") {
+    translate_printf(site);
+    return {};
+  }
+  if (set != "GLSL.std.450") fail("the instruction set {:?} is not supported", set);
+  const ValueId value = translate_glsl(site);
+  if (instruction[1] == GLSLstd450Modf || instruction[1] == GLSLstd450Frexp) {
+    const Place place = place_of(frame, instruction[3]);
+    memory_.store(frame.writer, place, glsl_second_result(site, module_[types_[place.type]].scalar));
+  }
+  return value;
+}
+
 ValueId Translator::compute(Frame& frame, const Instruction& instruction) {
   Writer& writer = frame.writer;
   const Site site = site_of(frame, instruction);
-  if (is_atomic(instruction.op)) return translate_atomic(site, memory_, place_of(frame, instruction[0]));
+  if (is_atomic(instruction.op) || instruction.op == SpvOpLoad || instruction.op == SpvOpArrayLength) {
+    return memory_.in_each_buffer(writer, place_of(frame, instruction[0]), instruction.type, [&](const Place& place) {
+      if (instruction.op == SpvOpLoad) return memory_.load(writer, place);
+      return is_atomic(instruction.op) ? translate_atomic(site, memory_, place) : memory_.length(writer, place);
+    });
+  }
   switch (instruction.op) {
-    case SpvOpLoad: return memory_.load(writer, place_of(frame, instruction[0]));
     case SpvOpFunctionCall: return call(frame, instruction);
     case SpvOpControlBarrier:
       if (binary_.constant(instruction[0]) != SpvScopeWorkgroup) {
         fail("a barrier for one wave is not supported; use GroupMemoryBarrierWithGroupSync");
       }
       return writer.op(Op::Barrier);
-    case SpvOpMemoryBarrier:
-      fail("a memory barrier with no group sync is not supported; use GroupMemoryBarrierWithGroupSync");
-    case SpvOpArrayLength: fail("a buffer's length (GetDimensions) is not supported; pass it as a uniform");
-    case SpvOpExtInst: {
-      const std::string set = binary_[instruction[0]].text(0);
-      if (set == "NonSemantic.DebugPrintf") fail("printf is not supported");
-      if (set != "GLSL.std.450") fail("the instruction set {:?} is not supported", set);
-      const ValueId value = translate_glsl(site);
-      if (instruction[1] == GLSLstd450Modf) {
-        memory_.store(writer, place_of(frame, instruction[3]), site.op(Op::Trunc, {site.operand(2)}));
-      }
-      return value;
-    }
+    case SpvOpMemoryBarrier: return {};  // See Fences.
+    case SpvOpConvertPtrToU:
+    case SpvOpConvertUToPtr: return site.as_result(site.value_of(instruction[0]));
+    case SpvOpExtInst: return compute_extended(frame, instruction);
     default: break;
   }
   if (instruction.type != 0) types_[instruction.type];  // A type that the IR lacks says more than an opcode.
-  for (const auto translate_kind : {translate_arithmetic, translate_composite, translate_subgroup}) {
+  for (const auto translate_kind : {translate_arithmetic, translate_composite, translate_matrix, translate_subgroup}) {
     if (const ValueId value = translate_kind(site)) return value;
   }
   fail("the SPIR-V instruction {} is not supported", name_of(instruction.op));
@@ -133,25 +154,22 @@ Site Translator::site_of(Frame& frame, const Instruction& instruction) {
 
 ValueId Translator::value_of(Frame& frame, Id id) {
   if (const auto known = frame.values.find(id); known != frame.values.end()) return known->second;
-  const Instruction& definition = binary_[id];
-  const ir::TypeId type = types_[definition.type];
-  if (const auto bits = binary_.constant(id)) return frame.writer.constant(type, *bits);
-  switch (definition.op) {
-    // Composite constants are instructions in the IR, so each use makes its own.
-    case SpvOpConstantComposite:
-    case SpvOpSpecConstantComposite:
-    case SpvOpConstantNull:
-    case SpvOpUndef: return translate_composite(site_of(frame, definition));
-    case SpvOpSpecConstantOp: fail("expressions of specialisation constants are not supported");
-    default:
-      if (failed_.contains(id)) return frame.writer.zero(type);  // Its fault has been reported; go on, to find others.
-      fail("the SPIR-V instruction {} is not supported", name_of(definition.op));
+  if (const auto place = frame.places.find(id); place != frame.places.end() && place->second.address) {
+    return memory_.device_address(frame.writer, place->second);
   }
+  if (const ValueId constant = constant_value(binary_, types_, frame.writer, id)) return constant;
+  // Its fault has been reported; go on, to find others.
+  if (failed_.contains(id)) return frame.writer.zero(types_[binary_[id].type]);
+  fail("the SPIR-V instruction {} is not supported", name_of(binary_[id].op));
 }
 
 Place Translator::place_of(Frame& frame, Id id) {
   if (const auto known = frame.places.find(id); known != frame.places.end()) return known->second;
   const Instruction& definition = binary_[id];
+  if (types_.is_device_address(definition.type)) {
+    const Id pointee = binary_[definition.type][1];
+    return {.type = pointee, .address = value_of(frame, id), .pointee = pointee};
+  }
   if (definition.op != SpvOpVariable || definition[0] == SpvStorageClassFunction) {
     fail("a pointer that comes from {} is not supported", name_of(definition.op));
   }

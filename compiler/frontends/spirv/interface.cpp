@@ -27,6 +27,28 @@ std::string joined(const std::string& outer, const std::string& inner) {
   return outer.empty() ? inner : outer + "_" + inner;
 }
 
+/// A variable's name as a parameter's. Slang gathers loose parameters in two blocks of its own.
+std::string parameter_name(std::string name) {
+  for (const std::string_view gathered : {"entryPointParams", "globalParams"}) {
+    if (name == gathered) return "";
+    if (name.starts_with(gathered) && name[gathered.size()] == '.') name.erase(0, gathered.size() + 1);
+  }
+  std::ranges::replace(name, '.', '_');
+  return name;
+}
+
+bool is_coherent(const Binary& binary, Id variable) {
+  const Id block = block_of(binary, variable);
+  bool coherent = binary.has_vulkan_memory_model;  // There each access says, so any may be.
+  for (const SpvDecoration decoration : {SpvDecorationCoherent, SpvDecorationVolatile}) {
+    coherent = coherent || binary.decoration(variable, decoration);
+    for (uint32_t member = 0; member < binary[block].operands.size(); ++member) {
+      coherent = coherent || binary.decoration(block, decoration, member);
+    }
+  }
+  return coherent;
+}
+
 }  // namespace
 
 Resource resource_of(const Binary& binary, Id variable) {
@@ -34,16 +56,20 @@ Resource resource_of(const Binary& binary, Id variable) {
   if (storage == SpvStorageClassPushConstant) return Resource::Uniforms;
   if (storage != SpvStorageClassUniform && storage != SpvStorageClassStorageBuffer) return Resource::None;
   const bool several = is_array(binary[pointee_of(binary, variable)]);
-  if (storage == SpvStorageClassUniform && !binary.decoration(block_of(binary, variable), SpvDecorationBufferBlock)) {
-    if (several) fail("{:?} is an array of constant buffers, which is not supported", binary.name(variable));
-    return Resource::Uniforms;
-  }
-  return several ? Resource::BufferArray : Resource::Buffer;
+  if (several) return Resource::BufferArray;
+  const bool is_constant =
+      storage == SpvStorageClassUniform && !binary.decoration(block_of(binary, variable), SpvDecorationBufferBlock);
+  return is_constant ? Resource::Uniforms : Resource::Buffer;
 }
 
 Interface::Interface(const Binary& binary, const Origin& origin, TypeTable& types, ir::Module& module,
                      const Survey* earlier)
-    : binary_(binary), origin_(origin), types_(types), module_(module), earlier_(earlier) {}
+    : binary_(binary),
+      origin_(origin),
+      types_(types),
+      module_(module),
+      earlier_(earlier),
+      declarations_(origin.declarations) {}
 
 void Interface::declare(const std::set<Id>& variables) {
   for (const Instruction* variable : binary_.variables) {
@@ -53,6 +79,7 @@ void Interface::declare(const std::set<Id>& variables) {
     if (resource_of(binary_, id) == Resource::Uniforms) add_fields(id, pointee_of(binary_, id), "", path);
     if (resource_of(binary_, id) == Resource::Buffer) find_buffer(id, {});
   }
+  tell_fields_apart();
 
   std::vector<Parameter> parameters;
   if (earlier_ == nullptr) {
@@ -61,25 +88,27 @@ void Interface::declare(const std::set<Id>& variables) {
     stand_in_ = module_[builder.add_global({.type = words, .writable = true})].pointer;
   } else {
     for (const auto& [key, use] : *earlier_) {
-      if (!key.field) parameters.push_back(buffer_parameter(key, use));
+      if (!key.field) add_buffer_parameters(key, use, parameters);
     }
   }
-  for (size_t index = 0; index < fields_.size(); ++index) {
-    Field& field = fields_[index];
-    const BufferKey key{.field = index};
-    if (earlier_ != nullptr && earlier_->contains(key)) {
-      parameters.push_back(buffer_parameter(key, earlier_->at(key)));
-    } else {
-      parameters.push_back(
-          {{.name = field.name, .space = ir::Space::Uniform, .type = types_[field.type]}, &field.pointer});
-    }
-  }
+  for (size_t index = 0; index < fields_.size(); ++index) add_field_parameters(index, parameters);
   add_in_order(std::move(parameters));
+}
+
+/// Stops counting soon after it is past the limit of an array.
+uint64_t Interface::count_uniforms(Id type, uint32_t depth) const {
+  if (!has_uniform_parts(binary_[type]) || depth == kDeepestType) return 1;
+  uint64_t count = 0;
+  for (uint32_t index = 0; index < types_.part_count(type) && count <= kMostUniformsInArray; ++index) {
+    count += std::max<uint64_t>(count_uniforms(types_.part(type, index), depth + 1), 1);
+  }
+  return count;
 }
 
 void Interface::add_fields(Id variable, Id type, const std::string& name, std::vector<uint32_t>& path) {
   const SpvOp kind = binary_[type].op;
-  if (kind != SpvOpTypeStruct && kind != SpvOpTypeArray) {
+  const bool is_table = kind == SpvOpTypeArray && count_uniforms(type, 0) > kMostUniformsInArray;
+  if (is_table || !has_uniform_parts(binary_[type])) {
     try {
       types_[type];
     } catch (const Error& error) {
@@ -87,51 +116,86 @@ void Interface::add_fields(Id variable, Id type, const std::string& name, std::v
     }
     if (fields_.size() == kMostFields) fail("there are more than {} uniforms; put the data in a buffer", kMostFields);
     field_at_[{variable, path}] = fields_.size();
-    fields_.push_back({.name = name, .type = type});
+    fields_.push_back(
+        {.name = name, .block = parameter_name(binary_.name(variable)), .type = type, .is_table = is_table});
     return;
   }
   if (path.size() == kDeepestType) fail("the uniform {:?} nests more than {} deep", name, kDeepestType);
   for (uint32_t index = 0; index < types_.part_count(type); ++index) {
-    const std::string part = kind == SpvOpTypeArray ? std::to_string(index) : types_.member_name(type, index);
+    const std::string part = kind == SpvOpTypeStruct ? types_.member_name(type, index) : std::to_string(index);
     path.push_back(index);
     add_fields(variable, types_.part(type, index), types_.is_wrapper(type) ? name : joined(name, part), path);
     path.pop_back();
   }
 }
 
-Interface::Parameter Interface::buffer_parameter(const BufferKey& key, const BufferUse& use) {
+/// Fields of one name in several blocks take the names of those too.
+void Interface::tell_fields_apart() {
+  std::map<std::string, std::set<std::string>> blocks;
+  for (const Field& field : fields_) blocks[field.name].insert(field.block);
+  for (const Declaration& declared : declarations_) {
+    if (declared.keep) blocks[declared.name].insert(declared.block);
+  }
+  const auto rename = [&](auto& one) {
+    if (blocks[one.name].size() > 1) one.name = joined(one.block, one.name);
+  };
+  std::ranges::for_each(fields_, rename);
+  std::ranges::for_each(declarations_, rename);
+}
+
+void Interface::add_field_parameters(size_t index, std::vector<Parameter>& parameters) {
+  Field& field = fields_[index];
+  if (field.is_table) {
+    const ir::TypeId table = module_.types.array(types_[types_.part(field.type, 0)], 0);
+    return parameters.push_back({{.name = field.name, .type = table}, &field.pointer});
+  }
+  if (earlier_ != nullptr) {
+    for (const auto& [key, use] : *earlier_) {
+      if (key.field == index) add_buffer_parameters(key, use, parameters);
+    }
+    if (earlier_->contains({.field = index})) return;
+    if (types_.is_device_address(field.type)) return add_buffer_parameters({.field = index}, {}, parameters);
+  }
+  parameters.push_back({{.name = field.name, .space = ir::Space::Uniform, .type = types_[field.type]}, &field.pointer});
+}
+
+void Interface::add_buffer_parameters(const BufferKey& key, const BufferUse& use, std::vector<Parameter>& parameters) {
   std::set<ir::TypeId> views;
   bool natural = true;
   for (const Id block : use.blocks) {
-    const Id first = types_.part(block, 0);
-    natural = natural && binary_[first].op == SpvOpTypeRuntimeArray && types_.offset(block, 0) == 0 &&
+    const Laid first = types_.part(Laid{block}, 0);
+    natural = natural && binary_[first.type].op == SpvOpTypeRuntimeArray && types_.offset({block}, 0) == 0 &&
               types_.has_natural_layout(first);
-    if (natural) views.insert(types_[types_.part(first, 0)]);
+    if (natural) views.insert(types_[types_.part(first.type, 0)]);
   }
   BoundBuffer& bound = buffers_[key];
   bound.written = use.written;
-  bound.typed = natural && views.size() == 1 && !is_untyped(key);
+  bound.typed = natural && views.size() == 1 && !(use.in_words && use.written) && !is_untyped(key);
 
   const auto only = static_cast<Scalar>(std::has_single_bit(use.scalars) ? std::countr_zero(use.scalars) : 0);
-  const ir::TypeId element =
-      bound.typed ? *views.begin() : module_.types.scalar(only == Scalar::Bool ? Scalar::U32 : only);
+  const ir::TypeId word = module_.types.scalar(Scalar::U32);
+  const ir::TypeId element = bound.typed ? *views.begin() : (only == Scalar::Bool ? word : module_.types.scalar(only));
   std::string name = key.field ? fields_[*key.field].name : name_of_buffer(use.variable);
-  if (key.slot) name = joined(name, std::to_string(*key.slot));
-  return {{.name = std::move(name), .type = module_.types.array(element, 0), .writable = use.written}, &bound.pointer};
+  if (key.slot) name = joined(name, key.field ? std::string(1, "xyzw"[*key.slot]) : std::to_string(*key.slot));
+  parameters.push_back(
+      {{.name = name, .type = module_.types.array(element, 0), .writable = use.written}, &bound.pointer});
+  if (use.measured) {
+    parameters.push_back({{.name = joined(name, "length"), .space = ir::Space::Uniform, .type = word}, &bound.length});
+  }
 }
 
 void Interface::add_in_order(std::vector<Parameter> parameters) {
   const auto is_named = [](const std::string& name) {
     return [&name](const Parameter& parameter) { return parameter.global.name == name; };
   };
-  for (const Declaration& declared : origin_.declarations) {
+  for (const Declaration& declared : declarations_) {
     if (!declared.keep || std::ranges::any_of(parameters, is_named(declared.name))) continue;
     ir::TypeId type = module_.types.vector(declared.scalar, declared.count);
     if (declared.space == ir::Space::Buffer) type = module_.types.array(type, 0);
     parameters.push_back({{.name = declared.name, .space = declared.space, .type = type}});
   }
   std::ranges::stable_sort(parameters, {}, [&](const Parameter& parameter) {
-    return std::ranges::find(origin_.declarations, parameter.global.name, &Declaration::name);
+    return std::ranges::find(declarations_, parameter.global.name, &Declaration::name);
   });
 
   ir::Builder builder(module_);
@@ -155,10 +219,7 @@ std::string Interface::name_of_buffer(Id variable) const {
   // A GLSL block may have no name but its members' and its type's.
   if (name.empty()) name = binary_.name(block, binary_[block].operands.size() == 1 ? 0 : Binary::kWhole);
   if (name.empty()) name = fmt::format("buffer{}_{}", binding_of(variable) >> 32U, binding_of(variable) & UINT32_MAX);
-  constexpr std::string_view kEntryPrefix = "entryPointParams.";
-  if (name.starts_with(kEntryPrefix)) name.erase(0, kEntryPrefix.size());
-  std::ranges::replace(name, '.', '_');
-  return name;
+  return parameter_name(std::move(name));
 }
 
 uint64_t Interface::binding_of(Id variable) const {
@@ -167,13 +228,13 @@ uint64_t Interface::binding_of(Id variable) const {
 }
 
 const Declaration* Interface::declaration_of(const std::string& name) const {
-  const auto found = std::ranges::find(origin_.declarations, name, &Declaration::name);
-  return found == origin_.declarations.end() ? nullptr : &*found;
+  const auto found = std::ranges::find(declarations_, name, &Declaration::name);
+  return found == declarations_.end() ? nullptr : &*found;
 }
 
 bool Interface::is_untyped(const BufferKey& key) const {
   const BufferUse& use = (earlier_ != nullptr ? *earlier_ : survey_).at(key);
-  const Declaration* declared = declaration_of(name_of_buffer(use.variable));
+  const Declaration* declared = use.variable != 0 ? declaration_of(name_of_buffer(use.variable)) : nullptr;
   return declared != nullptr && declared->untyped;
 }
 
@@ -187,36 +248,68 @@ ValueId Interface::load_field(Writer& writer, Id variable, const std::vector<uin
   return value;
 }
 
+ValueId Interface::table_at(Id variable, const std::vector<uint32_t>& path) const {
+  const auto found = field_at_.find({variable, path});
+  return found != field_at_.end() && fields_[found->second].is_table ? fields_[found->second].pointer : ValueId{};
+}
+
+std::optional<size_t> Interface::field_of(ValueId value) const {
+  if (const auto known = field_values_.find(value); known != field_values_.end()) return known->second;
+  if (module_[value].op != ir::Op::Load) return std::nullopt;
+  const auto loaded = std::ranges::find(fields_, module_[value].operands[0], &Field::pointer);
+  return loaded != fields_.end() ? std::optional<size_t>(loaded - fields_.begin()) : std::nullopt;
+}
+
 bool Interface::holds_field(ValueId value) const {
+  const auto passes_on = [&](const ir::Value& step) {
+    return step.op == ir::Op::Extract || step.op == ir::Op::Convert || step.op == ir::Op::Bitcast ||
+           (step.op == ir::Op::Add && module_[step.type].scalar == Scalar::U64);
+  };
+  while (passes_on(module_[value])) value = module_[value].operands[0];
+  if (!is_integer(module_.type_of(value).scalar) && module_.type_of(value).is_scalar_or_vector()) return false;
   const auto inner = [&](ValueId part) { return holds_field(part); };
   return field_values_.contains(value) ||
          (module_[value].op == ir::Op::Construct && std::ranges::any_of(module_[value].operands, inner));
 }
 
-BufferKey Interface::find_buffer(Id variable, ValueId index) {
-  BufferKey key{.binding = binding_of(variable)};
-  if (index) {
-    while (module_[index].op == ir::Op::Convert || module_[index].op == ir::Op::Bitcast) {
-      index = module_[index].operands[0];
-    }
-    const ir::Value& source = module_[index];
-    const auto is_loaded = [&](const Field& field) {
-      return source.op == ir::Op::Load && source.operands[0] == field.pointer;
-    };
-    if (const auto loaded = std::ranges::find_if(fields_, is_loaded); loaded != fields_.end()) {
-      key = {.field = loaded - fields_.begin()};
-    } else if (field_values_.contains(index)) {
-      key = {.field = field_values_.at(index)};
-    } else if (source.op == ir::Op::Constant) {
-      key.slot = source.immediate;
-    } else {
-      fail("the index into {:?} is computed; it must be a push-constant field or a constant", name_of_buffer(variable));
-    }
+std::optional<BufferKey> Interface::picked_by(Id variable, ValueId index) const {
+  while (module_[index].op == ir::Op::Convert || module_[index].op == ir::Op::Bitcast) {
+    index = module_[index].operands[0];
   }
-  BufferUse& use = survey_[key];
+  const ir::Value& source = module_[index];
+  if (source.op == ir::Op::Constant) return BufferKey{.binding = binding_of(variable), .slot = source.immediate};
+  if (const auto field = field_of(index)) return BufferKey{.field = field};
+  if (source.op != ir::Op::Extract) return std::nullopt;
+  const BufferKey key{.slot = module_.constant_bits(source.operands[1]), .field = field_of(source.operands[0])};
+  if (!key.slot || !key.field) return std::nullopt;
+  // A DescriptorHandle is two words, of which a buffer's has one.
+  return binary_.name(variable).starts_with("__slang_resource_heap") ? BufferKey{.field = key.field} : key;
+}
+
+BufferKey Interface::find_buffer(Id variable, ValueId index) {
+  const std::optional<BufferKey> key = index ? picked_by(variable, index) : BufferKey{.binding = binding_of(variable)};
+  if (!key) {
+    fail("the index into {:?} is computed; it must be a push-constant field or a constant", name_of_buffer(variable));
+  }
+  BufferUse& use = survey_[*key];
   if (use.variable == 0) use.variable = variable;
   use.blocks.insert(block_of(binary_, variable));
+  use.coherent = use.coherent || is_coherent(binary_, variable);
+  return *key;
+}
+
+BufferKey Interface::pointed_to_by(ValueId field) {
+  const BufferKey key{.field = field_of(field)};
+  survey_[key].coherent = true;  // Each access says, so any may be.
   return key;
+}
+
+std::set<ValueId> Interface::coherent_buffers() const {
+  std::set<ValueId> found;
+  for (const auto& [key, bound] : buffers_) {
+    if (survey_.contains(key) && survey_.at(key).coherent) found.insert(bound.pointer);
+  }
+  return found;
 }
 
 BoundBuffer Interface::buffer(const BufferKey& key) const {

@@ -15,6 +15,7 @@
 namespace spate::spirv_frontend {
 
 /// Which buffer: the one at a binding, one of an array of them there, or the one that a uniform field picks.
+/// With a field, a slot is the component of a vector that picks it.
 struct BufferKey {
   uint64_t binding = 0;  ///< The descriptor set is in the upper half.
   std::optional<uint64_t> slot;
@@ -24,10 +25,13 @@ struct BufferKey {
 };
 
 struct BufferUse {
-  Id variable = 0;      ///< The first that leads to it.
+  Id variable = 0;      ///< The first that leads to it; none if only a pointer does.
   std::set<Id> blocks;  ///< The types through which it is seen.
   ir::ScalarSet scalars = 0;
   bool written = false;
+  bool measured = false;  ///< The kernel asks for its length.
+  bool in_words = false;  ///< Its floats take an atomic operation that only integers have.
+  bool coherent = false;
 };
 
 /// A kernel's parameters depend on what its code does, so it is translated twice. The first time fills this in.
@@ -38,10 +42,16 @@ struct BoundBuffer {
   /// Whether its elements are those of the source. If not, they are scalars, and accesses go by byte offsets.
   bool typed = false;
   bool written = true;
+  ir::ValueId length;  ///< The uniform's pointer.
 };
 
 enum class Resource : uint8_t { None, Buffer, BufferArray, Uniforms };
 Resource resource_of(const Binary& binary, Id variable);
+
+/// Whether a uniform of this type is a parameter for each of its parts.
+inline bool has_uniform_parts(const Instruction& type) {
+  return type.op == SpvOpTypeStruct || type.op == SpvOpTypeArray || type.op == SpvOpTypeMatrix;
+}
 
 /// Turns descriptors and push constants into buffer and uniform parameters.
 class Interface {
@@ -53,16 +63,25 @@ class Interface {
 
   /// The value of a scalar or a vector in a block of uniforms.
   ir::ValueId load_field(Writer& writer, Id variable, const std::vector<uint32_t>& path);
-  /// Whether the value is, or was constructed from, such a field.
+  /// The pointer of the buffer that stands for a long array there, if it is one.
+  ir::ValueId table_at(Id variable, const std::vector<uint32_t>& path) const;
+  /// The number of the field that the value is, if it is one.
+  std::optional<size_t> field_of(ir::ValueId value) const;
+  /// Whether the value is an integer field, or was made of one in a way that lets it still pick a buffer.
   bool holds_field(ir::ValueId value) const;
 
   /// `index` picks from an array of buffers.
   BufferKey find_buffer(Id variable, ir::ValueId index);
+  /// The buffer that an index into an array of them picks before the kernel runs, if any.
+  std::optional<BufferKey> picked_by(Id variable, ir::ValueId index) const;
+  BufferKey pointed_to_by(ir::ValueId field);
   BoundBuffer buffer(const BufferKey& key) const;
   /// Where an access is recorded.
   BufferUse& use(const BufferKey& key) { return survey_[key]; }
   bool is_untyped(const BufferKey& key) const;
   Survey& survey() { return survey_; }
+  /// The pointers of the buffers whose stores other workgroups are meant to see.
+  std::set<ir::ValueId> coherent_buffers() const;
 
   /// Reports each place where the finished code takes a buffer's field for a number.
   void check_index_fields(Diagnostics& diagnostics) const;
@@ -70,8 +89,10 @@ class Interface {
  private:
   struct Field {
     std::string name;
+    std::string block;
     Id type = 0;
-    ir::ValueId pointer;  ///< None once it has become a buffer.
+    bool is_table = false;
+    ir::ValueId pointer;  ///< None once it picks a buffer.
   };
   /// A global that waits for its turn.
   struct Parameter {
@@ -80,7 +101,10 @@ class Interface {
   };
 
   void add_fields(Id variable, Id type, const std::string& name, std::vector<uint32_t>& path);
-  Parameter buffer_parameter(const BufferKey& key, const BufferUse& use);
+  uint64_t count_uniforms(Id type, uint32_t depth) const;
+  void tell_fields_apart();
+  void add_field_parameters(size_t index, std::vector<Parameter>& parameters);
+  void add_buffer_parameters(const BufferKey& key, const BufferUse& use, std::vector<Parameter>& parameters);
   void add_in_order(std::vector<Parameter> parameters);
   std::string name_of_buffer(Id variable) const;
   uint64_t binding_of(Id variable) const;
@@ -92,6 +116,7 @@ class Interface {
   ir::Module& module_;
   const Survey* earlier_;
   Survey survey_;
+  std::vector<Declaration> declarations_;
   ir::ValueId stand_in_;
   std::vector<Field> fields_;
   std::map<std::pair<Id, std::vector<uint32_t>>, size_t> field_at_;

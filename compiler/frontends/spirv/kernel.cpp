@@ -13,7 +13,7 @@ namespace {
 ir::Module empty_module(const Binary& binary, const EntryPoint& entry, const Origin& origin) {
   ir::Module module{.span = origin.span, .sources = origin.sources};
   const auto size = binary.workgroup_size(entry);
-  if (!size) fail("a workgroup size that is computed from specialisation constants is not supported");
+  if (!size) fail("the workgroup size can't be worked out from its specialisation constants");
   const auto [x, y, z] = *size;
   if (!is_legal_workgroup(*size)) {
     fail("a workgroup of {} x {} x {} must have from 1 to {} invocations", x, y, z, kMostInvocations);

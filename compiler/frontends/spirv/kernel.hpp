@@ -13,15 +13,20 @@
 
 namespace spate::spirv_frontend {
 
+/// An array of more uniforms than this is a buffer parameter instead.
+inline constexpr uint64_t kMostUniformsInArray = 32;
+
 /// What a source says of one parameter, and its SPIR-V doesn't.
 struct Declaration {
   std::string name;
+  std::string block;  ///< The constant buffer or the push constants that hold it, if those have a name.
   Span span;
   ir::Space space = ir::Space::Uniform;
   Scalar scalar = Scalar::U32;
   uint32_t count = 1;
-  bool untyped = false;  ///< A byte-address buffer, or an array of them.
-  bool keep = false;     ///< It is a parameter even if the SPIR-V has lost it for want of use.
+  bool untyped = false;   ///< A byte-address buffer, or an array of them.
+  bool is_table = false;  ///< A long array of uniforms.
+  bool keep = false;      ///< It is a parameter even if the SPIR-V has lost it for want of use.
 };
 
 /// What the compiler that made the SPIR-V knows besides.

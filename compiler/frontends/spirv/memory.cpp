@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "spate/compiler/base/fail.hpp"
-#include "spate/compiler/ir/walk.hpp"
 
 namespace spate::spirv_frontend {
 namespace {
@@ -13,6 +12,7 @@ using ir::ValueId;
 
 /// A buffer in a layout of its own is copied a scalar at a time.
 constexpr uint64_t kLargestCopy = 16384;
+constexpr uint32_t kMostBranchingBuffers = 32;
 
 ValueId descend(Writer& writer, ValueId pointer, std::span<const ValueId> path) {
   for (const ValueId index : path) pointer = writer.element(pointer, writer.reach(index));
@@ -45,23 +45,56 @@ ValueId unscaled(const ir::Module& module, ValueId index, uint32_t size) {
 }  // namespace
 
 bool Memory::is_in_buffer(const Place& place) const {
+  if (place.address) return true;
   const Resource resource = resource_of(binary_, place.variable);
   return resource == Resource::Buffer || resource == Resource::BufferArray;
 }
 
-Memory::Access Memory::access(const Place& place, bool writes) {
-  Access access{.block = binary_.type_of(place.variable)[1], .path = place.path};
-  ValueId index;
-  if (resource_of(binary_, place.variable) == Resource::BufferArray) {
+Memory::Access Memory::access(Writer& writer, const Place& place, bool writes) {
+  Access access{.block = place.address ? place.pointee : binary_.type_of(place.variable)[1], .path = place.path};
+  if (place.address) {
+    Pointers::Target target = pointers_.take_apart(writer, place.address);
+    if (!target.field) fail("this follows a pointer that is a constant");
+    access.key = interface_.pointed_to_by(target.field);
+    access.start = std::move(target.address);
+  } else if (resource_of(binary_, place.variable) == Resource::BufferArray) {
     if (place.path.empty()) fail("an array of buffers can only be indexed");
-    index = place.path.front();
+    access.key = interface_.find_buffer(place.variable, place.path.front());
     access.block = types_.part(access.block, 0);
     access.path = access.path.subspan(1);
+  } else {
+    access.key = interface_.find_buffer(place.variable, {});
   }
-  access.key = interface_.find_buffer(place.variable, index);
   access.buffer = interface_.buffer(access.key);
+  access.start.buffer = access.buffer.pointer;
   interface_.use(access.key).written |= writes;
   return access;
+}
+
+ValueId Memory::in_each_buffer(Writer& writer, const Place& place, Id type,
+                               const std::function<ValueId(const Place&)>& use) {
+  if (place.address || place.path.empty() || resource_of(binary_, place.variable) != Resource::BufferArray ||
+      interface_.picked_by(place.variable, place.path[0])) {
+    return use(place);
+  }
+  const Id array = binary_.type_of(place.variable)[1];
+  if (binary_[array].op != SpvOpTypeArray || types_.part_count(array) > kMostBranchingBuffers) return use(place);
+  const uint32_t count = types_.part_count(array);
+  const ValueId index = writer.reach(place.path[0]);
+  writer.append({.op = Op::Assert,
+                 .type = writer.module.types.none(),
+                 .operands = {writer.op(Op::Less, {index, writer.u32(count)})},
+                 .name = fmt::format("the index into {} is under {}", binary_.name(place.variable), count)});
+  const ValueId result = type != 0 ? writer.declare("", types_[type]) : ValueId{};
+  Place chosen = place;
+  for (uint32_t slot = 0; slot < count; ++slot) {
+    chosen.path[0] = writer.u32(slot);
+    writer.add_if(writer.op(Op::Equal, {index, chosen.path[0]}), [&] {
+      const ValueId value = use(chosen);
+      if (result) writer.store(result, value);
+    });
+  }
+  return result ? writer.load(result) : ValueId{};
 }
 
 ValueId Memory::pointer_to(Writer& writer, const Place& place) {
@@ -82,71 +115,109 @@ ValueId Memory::pointer_to(Writer& writer, const Place& place) {
   return descend(writer, global, place.path);
 }
 
-Address Memory::address_of(const Writer& writer, const Access& access) const {
-  Address address{.buffer = access.buffer.pointer};
-  Id type = access.block;
-  for (const ValueId index : access.path) {
-    const auto known = writer.module.constant_bits(index);
-    const auto part = static_cast<uint32_t>(known.value_or(0));
-    address.bytes += types_.offset(type, part);
+Memory::Spot Memory::follow(const ir::Module& module, Spot spot, std::span<const ValueId> path, bool untyped) const {
+  for (const ValueId index : path) {
+    const auto known = module.constant_bits(index);
     if (!known) {
-      const uint32_t stride = types_.stride(type);
-      address.terms.emplace_back(interface_.is_untyped(access.key) ? unscaled(writer.module, index, stride) : index,
-                                 stride);
+      const uint32_t stride = types_.stride(spot.laid);
+      spot.address.terms.emplace_back(untyped ? unscaled(module, index, stride) : index, stride);
     }
-    type = types_.part(type, part);
+    spot = part_of(std::move(spot), static_cast<uint32_t>(known.value_or(0)));
   }
-  return address;
+  return spot;
 }
 
-Address Memory::address_of_part(Address whole, Id type, uint32_t index) const {
-  whole.bytes += types_.offset(type, index);
+Memory::Spot Memory::spot_of(const Writer& writer, const Access& access) const {
+  return follow(writer.module, {access.start, {access.block}}, access.path, interface_.is_untyped(access.key));
+}
+
+Memory::Spot Memory::part_of(Spot whole, uint32_t index) const {
+  whole.address.bytes += types_.offset(whole.laid, index);
+  whole.laid = types_.part(whole.laid, index);
   return whole;
+}
+
+ValueId Memory::device_address(Writer& writer, const Place& place) const {
+  if (place.path.empty()) return place.address;
+  return advance(writer, place.address, follow(writer.module, {.laid = {place.pointee}}, place.path, false).address);
+}
+
+ValueId Memory::length(Writer& writer, const Place& place) {
+  const Access at = access(writer, place, false);
+  interface_.use(at.key).measured = true;
+  // While the survey is taken, anything that doesn't fold will do.
+  return writer.load(at.buffer.length ? at.buffer.length : writer.element(at.buffer.pointer, writer.u32(0)));
 }
 
 ValueId Memory::load(Writer& writer, const Place& place) {
   const uint64_t size = writer.module.types.size_of(types_[place.type]);
   if (is_in_buffer(place)) {
-    const Access at = access(place, false);
+    const Access at = access(writer, place, false);
     if (at.buffer.typed) return writer.load(descend(writer, at.buffer.pointer, at.path.subspan(1)));
     if (size > kLargestCopy) fail("this loads {} bytes at once; the limit is {}", size, kLargestCopy);
-    return load_parts(writer, at.key, address_of(writer, at), place.type);
+    return load_parts(writer, at.key, spot_of(writer, at));
   }
-  if (resource_of(binary_, place.variable) == Resource::Uniforms) {
-    Id type = binary_.type_of(place.variable)[1];
-    std::vector<uint32_t> path;
-    for (const ValueId step : place.path) {
-      const auto index = writer.module.constant_bits(step);
-      if (!index || binary_[type].op == SpvOpTypeVector || *index >= types_.part_count(type)) break;
-      path.push_back(static_cast<uint32_t>(*index));
-      type = types_.part(type, path.back());
-    }
-    const ValueId whole = load_uniforms(writer, place.variable, type, path);
-    return part_at(writer, whole, std::span(place.path).subspan(path.size()));
-  }
+  if (resource_of(binary_, place.variable) == Resource::Uniforms) return load_uniform(writer, place);
   if (binary_[place.variable][0] == SpvStorageClassInput) {
-    return part_at(writer, load_builtin(writer, place.variable), place.path);
+    return part_at(writer, load_builtin(binary_, types_, writer, place.variable), place.path);
   }
+  return place.local ? load_local(writer, place) : writer.load(pointer_to(writer, place));
+}
+
+void Memory::store(Writer& writer, const Place& place, ValueId value) {
+  if (place.local) return store_local(writer, place, value);
+  if (!is_in_buffer(place)) return writer.assign(pointer_to(writer, place), value);
+  const uint64_t size = writer.module.types.size_of(types_[place.type]);
+  const Access at = access(writer, place, true);
+  if (at.buffer.typed) return writer.assign(descend(writer, at.buffer.pointer, at.path.subspan(1)), value);
+  if (size > kLargestCopy) fail("this stores {} bytes at once; the limit is {}", size, kLargestCopy);
+  store_parts(writer, at.key, spot_of(writer, at), value);
+}
+
+Memory::Members& Memory::recent_members(const Writer& writer, ValueId variable) {
+  Members& members = members_[variable];
+  if (members.block != writer.block || members.block_count != writer.module.blocks.size()) {
+    members = {.block = writer.block, .block_count = writer.module.blocks.size()};
+  }
+  return members;
+}
+
+/// A value comes straight from its store where it can, so that a field which picks a buffer is still seen to be one.
+ValueId Memory::load_local(Writer& writer, const Place& place) {
   const auto is_constant = [&](ValueId index) { return writer.module.constant_bits(index).has_value(); };
   const auto stored = stored_.find(place.local);
   if (stored != stored_.end() && writer.is_open(stored->second.block) && std::ranges::all_of(place.path, is_constant)) {
     return part_at(writer, stored->second.value, place.path);
   }
-  return writer.load(pointer_to(writer, place));
+  const std::map<uint64_t, ValueId>& members = recent_members(writer, place.local).values;
+  if (std::ranges::any_of(members, [&](const auto& member) { return interface_.holds_field(member.second); })) {
+    const auto member_at = [&](uint32_t index) {
+      return members.contains(index) ? members.at(index) : writer.load(writer.element(place.local, writer.u32(index)));
+    };
+    if (place.path.empty()) return writer.build(types_[place.type], member_at);
+    const auto index = static_cast<uint32_t>(*writer.module.constant_bits(place.path[0]));
+    return part_at(writer, member_at(index), std::span(place.path).subspan(1));
+  }
+  const ValueId value = writer.load(pointer_to(writer, place));
+  return place.path.empty() ? pointers_.from_variable(writer, place.local, value) : value;
 }
 
-void Memory::store(Writer& writer, const Place& place, ValueId value) {
-  if (is_in_buffer(place)) {
-    const uint64_t size = writer.module.types.size_of(types_[place.type]);
-    const Access at = access(place, true);
-    if (at.buffer.typed) {
-      return writer.assign(descend(writer, at.buffer.pointer, at.path.subspan(1)), value);
-    }
-    if (size > kLargestCopy) fail("this stores {} bytes at once; the limit is {}", size, kLargestCopy);
-    return store_parts(writer, at.key, address_of(writer, at), place.type, value);
+void Memory::store_local(Writer& writer, const Place& place, ValueId value) {
+  const bool is_pointer = place.path.empty() && types_.is_device_address(place.type);
+  writer.assign(pointer_to(writer, place), is_pointer ? pointers_.to_variable(writer, place.local, value) : value);
+  std::map<uint64_t, ValueId>& members = recent_members(writer, place.local).values;
+  const bool is_struct = writer.module[writer.module.type_of(place.local).element].kind == ir::TypeKind::Struct;
+  if (!place.path.empty()) {
+    if (!is_struct) return;
+    const uint64_t index = *writer.module.constant_bits(place.path[0]);
+    members.erase(index);
+    if (place.path.size() == 1) members[index] = value;
+    return;
   }
-  writer.assign(pointer_to(writer, place), value);
-  if (!place.local || !place.path.empty()) return;
+  members.clear();
+  if (is_struct && writer.module[value].op == Op::Construct) {
+    for (const ValueId member : writer.module[value].operands) members.emplace(members.size(), member);
+  }
   const std::string& name = writer.module[place.local].name;
   if (place.stored_once) {
     stored_[place.local] = {writer.named(name, value), writer.block};
@@ -155,16 +226,13 @@ void Memory::store(Writer& writer, const Place& place, ValueId value) {
   }
 }
 
-ValueId Memory::load_parts(Writer& writer, const BufferKey& key, const Address& address, Id type) {
+ValueId Memory::load_parts(Writer& writer, const BufferKey& key, const Spot& spot) {
+  const Id type = spot.laid.type;
   if (types_.is_composite(type)) {
-    std::vector<ValueId> parts(types_.part_count(type));
-    for (uint32_t index = 0; index < parts.size(); ++index) {
-      parts[index] = load_parts(writer, key, address_of_part(address, type, index), types_.part(type, index));
-    }
-    return writer.construct(types_[type], std::move(parts));
+    return writer.build(types_[type], [&](uint32_t index) { return load_parts(writer, key, part_of(spot, index)); });
   }
   const Scalar scalar = types_.stored_scalar(type);
-  const ValueId value = load_scalar(writer, address, scalar);
+  const ValueId value = load_scalar(writer, spot.address, scalar);
   if (scalar == Scalar::U32 && interface_.is_untyped(key)) {
     loaded_words_.emplace_back(key, value);
   } else {
@@ -173,11 +241,11 @@ ValueId Memory::load_parts(Writer& writer, const BufferKey& key, const Address& 
   return types_.narrow_width(type) != 0 ? writer.convert(Scalar::U32, value) : value;
 }
 
-void Memory::store_parts(Writer& writer, const BufferKey& key, const Address& address, Id type, ValueId value) {
+void Memory::store_parts(Writer& writer, const BufferKey& key, const Spot& spot, ValueId value) {
+  const Id type = spot.laid.type;
   if (types_.is_composite(type)) {
     for (uint32_t index = 0; index < types_.part_count(type); ++index) {
-      store_parts(writer, key, address_of_part(address, type, index), types_.part(type, index),
-                  writer.part(value, index));
+      store_parts(writer, key, part_of(spot, index), writer.part(value, index));
     }
     return;
   }
@@ -187,7 +255,7 @@ void Memory::store_parts(Writer& writer, const BufferKey& key, const Address& ad
   } else if (!writer.module.constant_bits(value)) {
     interface_.use(key).scalars |= ir::kF32;
   }
-  store_scalar(writer, address, writer.convert(scalar, writer.reach(value)));
+  store_scalar(writer, spot.address, writer.convert(scalar, writer.reach(value)));
 }
 
 AtomicPlace Memory::atomic_place(Writer& writer, const Place& place, Scalar needs, bool writes) {
@@ -195,26 +263,43 @@ AtomicPlace Memory::atomic_place(Writer& writer, const Place& place, Scalar need
     if (place.local) fail("an atomic operation needs a buffer or workgroup memory");
     return {.pointer = pointer_to(writer, place)};
   }
-  const Access at = access(place, writes);
+  const Access at = access(writer, place, writes);
+  interface_.use(at.key).in_words |= needs != types_.stored_scalar(place.type);
   interface_.use(at.key).scalars |= ir::set_of(needs);
   return {.pointer = at.buffer.typed ? descend(writer, at.buffer.pointer, at.path.subspan(1))
-                                     : element_at(writer, address_of(writer, at)),
+                                     : element_at(writer, spot_of(writer, at).address),
           .ever_written = at.buffer.written};
 }
 
 void Memory::finish_survey(const ir::Module& module) {
-  std::map<ValueId, std::vector<ValueId>> users;
-  ir::walk(module, [&](ValueId user) {
-    for (const ValueId operand : module[user].operands) users[operand].push_back(user);
-  });
+  const Users users = users_of(module);
   for (const auto& [key, word] : loaded_words_) {
     if (!users.contains(word)) continue;
     interface_.use(key).scalars |= ir::set_of(only_becomes_f32(module, users, word) ? Scalar::F32 : Scalar::U32);
   }
 }
 
+ValueId Memory::load_uniform(Writer& writer, const Place& place) {
+  Id type = binary_.type_of(place.variable)[1];
+  std::vector<uint32_t> path;
+  std::span<const ValueId> rest = place.path;
+  for (; !rest.empty(); rest = rest.subspan(1)) {
+    if (const ValueId table = interface_.table_at(place.variable, path))
+      return writer.load(descend(writer, table, rest));
+    const auto index = writer.module.constant_bits(rest[0]);
+    if (!index || binary_[type].op == SpvOpTypeVector || *index >= types_.part_count(type)) break;
+    path.push_back(static_cast<uint32_t>(*index));
+    type = types_.part(type, path.back());
+  }
+  return part_at(writer, load_uniforms(writer, place.variable, type, path), rest);
+}
+
 ValueId Memory::load_uniforms(Writer& writer, Id variable, Id type, std::vector<uint32_t>& path) {
-  if (binary_[type].op != SpvOpTypeStruct && binary_[type].op != SpvOpTypeArray) {
+  if (const ValueId table = interface_.table_at(variable, path)) {
+    return writer.build(types_[type],
+                        [&](uint32_t index) { return writer.load(writer.element(table, writer.u32(index))); });
+  }
+  if (!has_uniform_parts(binary_[type])) {
     const ValueId value = interface_.load_field(writer, variable, path);
     const uint32_t width = types_.narrow_width(type);
     return width == 0 ? value : writer.op(Op::And, {value, writer.constant(types_[type], (1U << width) - 1)});
@@ -226,33 +311,6 @@ ValueId Memory::load_uniforms(Writer& writer, Id variable, Id type, std::vector<
     path.pop_back();
   }
   return writer.construct(types_[type], std::move(parts));
-}
-
-ValueId Memory::load_builtin(Writer& writer, Id variable) {
-  const auto value = [&] {
-    switch (binary_.decoration(variable, SpvDecorationBuiltIn).value_or(SpvBuiltInMax)) {
-      case SpvBuiltInLocalInvocationId: return writer.op(Op::LocalId);
-      case SpvBuiltInWorkgroupId: return writer.op(Op::GroupId);
-      case SpvBuiltInGlobalInvocationId: return writer.op(Op::GlobalId);
-      case SpvBuiltInNumWorkgroups: return writer.op(Op::GroupCount);
-      case SpvBuiltInLocalInvocationIndex: return writer.op(Op::LocalIndex);
-      case SpvBuiltInSubgroupSize: return writer.op(Op::SubgroupSize);
-      case SpvBuiltInSubgroupLocalInvocationId: return writer.op(Op::SubgroupLane);
-      case SpvBuiltInSubgroupId: return writer.op(Op::SubgroupId);
-      case SpvBuiltInNumSubgroups: {
-        const auto [x, y, z] = writer.module.workgroup_size;
-        const ValueId last = writer.op(Op::Divide, {writer.u32((x * y * z) - 1), writer.op(Op::SubgroupSize)});
-        return writer.op(Op::Add, {last, writer.u32(1)});
-      }
-      default: fail("the built-in input {:?} is not supported", binary_.name(variable));
-    }
-  };
-  const ValueId built = value();
-  const ir::Type& wanted = writer.module[types_[binary_.type_of(variable)[1]]];
-  if (wanted.count != writer.module.type_of(built).count) {
-    fail("the built-in input {:?} has the wrong type", binary_.name(variable));
-  }
-  return writer.convert(wanted.scalar, built);
 }
 
 }  // namespace spate::spirv_frontend

@@ -43,10 +43,14 @@ struct Site {
 // Each gives no value for an instruction that isn't of its kind.
 ir::ValueId translate_arithmetic(const Site& site);
 ir::ValueId translate_composite(const Site& site);
+ir::ValueId translate_matrix(const Site& site);
 ir::ValueId translate_subgroup(const Site& site);
 
 /// An instruction of GLSL.std.450.
 ir::ValueId translate_glsl(const Site& site);
+/// What its Modf or Frexp stores through the pointer.
+ir::ValueId glsl_second_result(const Site& site, Scalar scalar);
+void translate_printf(const Site& site);
 ir::ValueId translate_atomic(const Site& site, Memory& memory, const Place& place);
 
 }  // namespace spate::spirv_frontend

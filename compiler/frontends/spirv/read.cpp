@@ -3,6 +3,7 @@
 #include <map>
 
 #include "spate/compiler/base/fail.hpp"
+#include "spate/compiler/frontends/spirv/constants.hpp"
 #include "spate/compiler/frontends/spirv/kernel.hpp"
 
 namespace spate::spirv_frontend {
@@ -14,6 +15,7 @@ std::vector<ir::ValidModule> compile(std::string_view bytes, const std::string& 
   std::optional<Binary> binary;
   try {
     binary.emplace(bytes, Rules::Vulkan);
+    specialize(*binary, options.defines);
   } catch (const Error& error) {
     diagnostics.error(whole, error.what());
     return {};

@@ -13,6 +13,7 @@ namespace spate::spirv_frontend {
 
 struct Options {
   std::vector<std::pair<std::string, std::string>> attributes;  ///< Given to every kernel.
+  std::vector<std::pair<std::string, std::string>> defines;     ///< Values of specialisation constants, by name.
 };
 
 /// One kernel for each sound compute entry point of a SPIR-V binary; the faults of the others go to `diagnostics`.

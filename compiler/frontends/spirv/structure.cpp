@@ -1,6 +1,7 @@
 #include "spate/compiler/frontends/spirv/structure.hpp"
 
 #include <algorithm>
+#include <map>
 #include <ranges>
 #include <set>
 
@@ -157,17 +158,35 @@ class Structurer {
     return goes_on ? merge : 0;
   }
 
-  Statements read_switch(Id label) {
-    const std::vector<Case> cases = cases_of(binary_, *block(label).terminator);
-    // A case that another falls into is placed after the tests, and jumped to.
+  /// In the order in which they run: the cases that others fall into, and the blocks where Slang lets two cases meet.
+  std::vector<Id> shared_blocks(std::span<const Case> cases) {
+    // Each block takes its owner from its predecessors, which come before it: a case's first block, or a shared one.
+    std::map<size_t, Id, std::greater<>> pending;
+    std::unordered_map<Id, Id> owners;
+    std::set<Id> meetings;
+    const auto arrive = [&](Id label, Id owner) {
+      if (exits_.contains(label)) return;
+      pending[post_order_[label]] = label;
+      if (owners.try_emplace(label, owner).first->second != owner) meetings.insert(label);
+    };
+    if (cases.size() == 1) return {};
+    for (const Case& one : cases) arrive(one.label, one.label);
     std::vector<Id> shared;
-    for (const Case& one : cases) {
-      const auto falls_in = [&](Id from) { return from != label && post_order_[from] > post_order_[one.label]; };
-      if (!exits_.contains(one.label) && std::ranges::any_of(predecessors_[one.label], falls_in)) {
-        shared.push_back(one.label);
+    while (!pending.empty()) {
+      const auto [order, label] = *pending.begin();
+      pending.erase(pending.begin());
+      if (meetings.contains(label)) shared.push_back(owners[label] = label);
+      for (const Id next : successors(label)) {
+        if (post_order_[next] < order) arrive(next, owners[label]);
       }
     }
-    std::ranges::sort(shared, std::greater{}, [&](Id target) { return post_order_[target]; });
+    return shared;
+  }
+
+  Statements read_switch(Id label) {
+    const std::vector<Case> cases = cases_of(binary_, *block(label).terminator);
+    // A block that several cases reach is placed after the tests, and jumped to.
+    const std::vector<Id> shared = shared_blocks(cases);
     exits_.insert(shared.begin(), shared.end());
 
     Statements list = choose(label, cases);

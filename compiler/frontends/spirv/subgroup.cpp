@@ -36,7 +36,7 @@ constexpr auto kReductions = std::to_array<Reduction>({
     {SpvOpGroupNonUniformLogicalXor, Op::Xor},
 });
 
-/// Operand 0 of each instruction is its scope, which Vulkan fixes as the subgroup.
+/// Operand 0 of nearly every instruction is its scope, which Vulkan fixes as the subgroup.
 class Subgroup {
  public:
   explicit Subgroup(const Site& site) : site_(site), writer_(site.writer) {}
@@ -50,8 +50,7 @@ class Subgroup {
       case SpvOpGroupNonUniformAny: return vote(Op::SubgroupMax, site_.operand(1));
       case SpvOpGroupNonUniformAllEqual: {
         const ValueId value = site_.operand(1);
-        const ValueId same = op(Op::Equal, {value, move(Op::SubgroupFirst, value)});
-        return vote(Op::SubgroupMin, site_.type_of(same).count > 1 ? op(Op::All, {same}) : same);
+        return vote(Op::SubgroupMin, all_equal(value, move(Op::SubgroupFirst, value)));
       }
       case SpvOpGroupNonUniformBroadcastFirst: return move(Op::SubgroupFirst, site_.operand(1));
       case SpvOpGroupNonUniformBroadcast:
@@ -72,6 +71,8 @@ class Subgroup {
       case SpvOpGroupNonUniformBallotBitCount: return count_bits();
       case SpvOpGroupNonUniformBallotFindLSB: return lowest_bit(site_.operand(1));
       case SpvOpGroupNonUniformBallotFindMSB: return highest_bit();
+      case SpvOpGroupNonUniformRotateKHR: return rotate();
+      case SpvOpGroupNonUniformPartitionNV: return match();
       default: return {};
     }
   }
@@ -108,6 +109,33 @@ class Subgroup {
     const ValueId other = op(direction, {own, site_.count(2)});
     const ValueId exists = op(Op::Less, {other, writer_.op(Op::SubgroupSize)});
     return shuffle(Op::SubgroupShuffle, writer_.select(exists, other, own));
+  }
+
+  ValueId rotate() const {
+    const ValueId own = lane();
+    const ValueId size = site_.instruction.operands.size() > 3 ? site_.count(3) : writer_.op(Op::SubgroupSize);
+    const ValueId low = op(Op::Subtract, {size, writer_.u32(1)});
+    const ValueId within = op(Op::And, {op(Op::Add, {own, site_.count(2)}), low});
+    return shuffle(Op::SubgroupShuffle, op(Op::Or, {op(Op::And, {own, op(Op::Not, {low})}), within}));
+  }
+
+  ValueId all_equal(ValueId a, ValueId b) const {
+    const ValueId same = op(Op::Equal, {a, b});
+    return site_.type_of(same).count > 1 ? op(Op::All, {same}) : same;
+  }
+
+  /// A ballot of the lanes whose value is this lane's.
+  ValueId match() const {
+    const ValueId value = site_.operand(0);
+    if (!site_.type_of(value).is_scalar_or_vector()) fail("WaveMatch takes a scalar or a vector");
+    const ValueId found = writer_.variable("matches", writer_.module.types.vector(Scalar::U32, 4));
+    for_each_active_lane([&](ValueId other) {
+      const ValueId is_own = op(Op::Equal, {other, lane()});
+      const ValueId same = op(Op::Or, {is_own, all_equal(value, move(Op::SubgroupShuffle, value, other))});
+      const ValueId ballot = op(Op::SubgroupBallot, {same});
+      writer_.store(found, writer_.select(is_own, ballot, writer_.load(found)));
+    });
+    return writer_.load(found);
   }
 
   ValueId has_bit(ValueId mask, ValueId bit) const {
@@ -169,7 +197,6 @@ class Subgroup {
 
   ValueId reduce(const Reduction& reduction) const {
     const uint32_t operation = site_.instruction[1];
-    if (operation > SpvGroupOperationClusteredReduce) fail("partitioned wave operations are not supported");
     const ValueId value = site_.operand(2, reduction.sign);
     const Op combine = reduction.combine;
     if (ir::info(Op::SubgroupAdd).accepts(site_.type_of(value).scalar)) {
@@ -181,29 +208,40 @@ class Subgroup {
     return reduce_in_loop(combine, operation, value);
   }
 
-  /// For what the IR has no instruction: every lane reads each active lane in turn, and keeps those that count for it.
-  ValueId reduce_in_loop(Op combine, uint32_t operation, ValueId value) const {
+  void for_each_active_lane(const std::function<void(ValueId)>& visit) const {
     const ValueId active = op(Op::SubgroupBallot, {writer_.boolean(true)});
-    const ValueId total = writer_.variable("total", writer_.module[value].type, identity(combine, value));
     const ValueId counter = writer_.variable("lane", writer_.module.types.scalar(Scalar::U32));
-    const auto counts = [&](ValueId other) {
-      if (operation == SpvGroupOperationReduce) return writer_.boolean(true);
-      if (operation == SpvGroupOperationClusteredReduce) {
-        return op(Op::Less, {op(Op::Xor, {other, lane()}), site_.count(3)});
-      }
-      return op(operation == SpvGroupOperationInclusiveScan ? Op::LessEqual : Op::Less, {other, lane()});
-    };
     writer_.add_loop(
         [&] {
           const ValueId other = writer_.load(counter);
           writer_.add_if(op(Op::GreaterEqual, {other, writer_.op(Op::SubgroupSize)}), [&] { writer_.jump(Op::Break); });
-          writer_.add_if(has_bit(active, other), [&] {
-            const ValueId before = writer_.load(total);
-            const ValueId after = op(combine, {before, move(Op::SubgroupShuffle, value, other)});
-            writer_.store(total, writer_.select(counts(other), after, before));
-          });
+          writer_.add_if(has_bit(active, other), [&] { visit(other); });
         },
         [&] { writer_.store(counter, op(Op::Add, {writer_.load(counter), writer_.u32(1)})); });
+  }
+
+  /// Whether another lane's value goes into this lane's result.
+  ValueId counts(uint32_t operation, ValueId other) const {
+    if (operation >= SpvGroupOperationPartitionedReduceNV) {
+      const ValueId shares = has_bit(site_.operand(3), other);
+      return op(Op::And, {shares, counts(operation - SpvGroupOperationPartitionedReduceNV, other)});
+    }
+    if (operation == SpvGroupOperationReduce) return writer_.boolean(true);
+    if (operation == SpvGroupOperationClusteredReduce) {
+      const ValueId apart = op(Op::Xor, {other, lane()});
+      return op(Op::Less, {apart, site_.count(3)});
+    }
+    return op(operation == SpvGroupOperationInclusiveScan ? Op::LessEqual : Op::Less, {other, lane()});
+  }
+
+  /// For what the IR has no instruction: every lane reads each active lane in turn, and keeps those that count for it.
+  ValueId reduce_in_loop(Op combine, uint32_t operation, ValueId value) const {
+    const ValueId total = writer_.variable("total", writer_.module[value].type, identity(combine, value));
+    for_each_active_lane([&](ValueId other) {
+      const ValueId before = writer_.load(total);
+      const ValueId after = op(combine, {before, move(Op::SubgroupShuffle, value, other)});
+      writer_.store(total, writer_.select(counts(operation, other), after, before));
+    });
     return writer_.load(total);
   }
 

@@ -20,16 +20,23 @@ Translator::Translator(const Binary& binary, const Origin& origin, ir::Module& m
       types_(binary, module.types),
       effects_(binary),
       interface_(binary, origin, types_, module, earlier),
-      memory_(binary, types_, interface_) {}
+      memory_(binary, types_, interface_),
+      fences_(binary),
+      surveying_(earlier == nullptr) {}
 
 void Translator::translate(Id entry) {
   std::set<Id> variables = effects_[entry].globals;
   if (binary_.entry_points.size() == 1) {
     for (const Instruction* variable : binary_.variables) variables.insert(variable->result);
   }
+  is_bindless_ = std::ranges::any_of(
+      effects_[entry].globals, [&](Id variable) { return resource_of(binary_, variable) == Resource::BufferArray; });
   interface_.declare(variables);
   module_.entry = function_for(entry);
+  if (surveying_ || !failed_.empty()) return;
   interface_.check_index_fields(diagnostics_);
+  fences_.check(module_, interface_.coherent_buffers(), diagnostics_);
+  load_parts_of_words_atomically(module_);
 }
 
 Survey Translator::take_survey() {
@@ -87,11 +94,14 @@ bool Translator::must_inline(Frame& frame, const Instruction& call) {
     return binary_[variable][0] == SpvStorageClassPrivate || resource == Resource::BufferArray ||
            (resource == Resource::Uniforms && callee.labels.size() == 1);
   };
+  // A constructor, say, of a struct that keeps the index.
+  const bool wraps_index = is_bindless_ && binary_[call.type].op == SpvOpTypeStruct;
   const auto carries_reference = [&](Id argument) {
-    const SpvOp type = binary_.type_of(argument).op;
-    return type == SpvOpTypePointer || (type == SpvOpTypeStruct && interface_.holds_field(value_of(frame, argument)));
+    const Instruction& type = binary_.type_of(argument);
+    const bool may_pick = wraps_index || type.op == SpvOpTypeStruct || (type.op == SpvOpTypeInt && type[0] == 64);
+    return type.op == SpvOpTypePointer || (may_pick && interface_.holds_field(value_of(frame, argument)));
   };
-  return (callee.location.file != 0 && file_of(callee.location) == nullptr) ||
+  return (callee.location.file != 0 && file_of(callee.location) == nullptr) || types_.is_device_address(call.type) ||
          std::ranges::any_of(effects_[call[0]].globals, needs_it) ||
          std::ranges::any_of(call.from(1), carries_reference);
 }
@@ -109,7 +119,7 @@ ValueId Translator::call(Frame& frame, const Instruction& instruction) {
   Frame inner{.writer = writer, .function = instruction[0], .fallback = writer.span};
   for (size_t index = 0; index < arguments.size(); ++index) {
     const Id parameter = callee.parameters[index]->result;
-    if (binary_.type_of(parameter).op == SpvOpTypePointer) {
+    if (binary_.type_of(parameter).op == SpvOpTypePointer && !types_.is_device_address(binary_[parameter].type)) {
       inner.places[parameter] = place_of(frame, arguments[index]);
     } else {
       inner.values[parameter] = value_of(frame, arguments[index]);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "spate/compiler/frontends/spirv/effects.hpp"
+#include "spate/compiler/frontends/spirv/fences.hpp"
 #include "spate/compiler/frontends/spirv/operations.hpp"
 #include "spate/compiler/frontends/spirv/structure.hpp"
 
@@ -53,7 +54,9 @@ class Translator {
   void emit_code(Frame& frame, const BasicBlock& block);
   void emit_instruction(Frame& frame, const Instruction& instruction);
   bool emit_memory_access(Frame& frame, const Instruction& instruction);
+  Place follow_chain(Frame& frame, const Instruction& chain);
   ir::ValueId compute(Frame& frame, const Instruction& instruction);
+  ir::ValueId compute_extended(Frame& frame, const Instruction& instruction);
   ir::ValueId value_of(Frame& frame, Id id);
   Place place_of(Frame& frame, Id id);
   Site site_of(Frame& frame, const Instruction& instruction);
@@ -66,10 +69,13 @@ class Translator {
   EffectTable effects_;
   Interface interface_;
   Memory memory_;
+  Fences fences_;
   std::unordered_map<Id, ir::FunctionId> functions_;
   std::map<std::pair<Id, Returns>, Statements> trees_;
   std::unordered_map<Id, const SourceFile*> files_;
   std::unordered_map<Id, ir::ValueId> privates_;  ///< All their users are inlined into the entry point.
+  bool surveying_;
+  bool is_bindless_ = false;
   size_t work_ = 0;
   std::set<Id> failed_;  ///< Results whose faults have been reported, so that their users report none.
 };

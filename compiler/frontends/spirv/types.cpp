@@ -12,11 +12,10 @@ constexpr uint64_t kLargestType = uint64_t{1} << 20U;
 
 [[noreturn]] void refuse(const Instruction& type) {
   switch (type.op) {
-    case SpvOpTypeMatrix: fail("matrix types are not supported; use an array of vectors");
     case SpvOpTypeImage:
     case SpvOpTypeSampledImage:
     case SpvOpTypeSampler: fail("textures and samplers are not supported; use a buffer");
-    case SpvOpTypePointer: fail("pointers as values are not supported; index a buffer");
+    case SpvOpTypePointer: fail("a pointer to a variable can only be passed to a function");
     case SpvOpTypeRuntimeArray: fail("an array with no length can only be indexed");
     default: fail("the type {} is not supported", name_of(type.op));
   }
@@ -51,6 +50,8 @@ ir::TypeId TypeTable::translate(const Instruction& type, uint32_t depth) {
     case SpvOpTypeVector:
       return types_.vector(narrow_width(type.result) != 0 ? Scalar::U32 : stored_scalar(type.result),
                            type.op == SpvOpTypeVector ? part_count(type.result) : 1);
+    case SpvOpTypePointer: return types_.scalar(stored_scalar(type.result));
+    case SpvOpTypeMatrix:
     case SpvOpTypeArray: return types_.array(find(type[0], depth + 1), part_count(type.result));
     case SpvOpTypeStruct: {
       if (type.operands.empty()) fail("a struct with no members is not supported");
@@ -66,8 +67,10 @@ ir::TypeId TypeTable::translate(const Instruction& type, uint32_t depth) {
 }
 
 Scalar TypeTable::stored_scalar(Id type) const {
+  if (is_device_address(type)) return Scalar::U64;
   const Instruction& definition = binary_[type];
   switch (definition.op) {
+    case SpvOpTypeMatrix:
     case SpvOpTypeVector: return stored_scalar(definition[0]);
     case SpvOpTypeBool: return Scalar::Bool;
     case SpvOpTypeInt:
@@ -88,9 +91,13 @@ uint32_t TypeTable::narrow_width(Id type) const {
   return definition.op == SpvOpTypeInt && definition[0] < 32 ? definition[0] : 0;
 }
 
+bool TypeTable::is_device_address(Id type) const {
+  return binary_[type].op == SpvOpTypePointer && binary_[type][0] == SpvStorageClassPhysicalStorageBuffer;
+}
+
 bool TypeTable::is_composite(Id type) const {
   const SpvOp op = binary_[type].op;
-  return op == SpvOpTypeVector || op == SpvOpTypeArray || op == SpvOpTypeStruct;
+  return op == SpvOpTypeVector || op == SpvOpTypeMatrix || op == SpvOpTypeArray || op == SpvOpTypeStruct;
 }
 
 uint32_t TypeTable::part_count(Id type) const {
@@ -100,9 +107,10 @@ uint32_t TypeTable::part_count(Id type) const {
     if (definition[1] > 4) fail("vectors of {} components are not supported; the most is 4", definition[1]);
     return definition[1];
   }
+  if (definition.op == SpvOpTypeMatrix) return definition[1];
   if (definition.op != SpvOpTypeArray) refuse(definition);
   const auto length = binary_.constant(definition[1]);
-  if (!length) fail("an array length that is computed from specialisation constants is not supported");
+  if (!length) fail("an array's length can't be worked out from its specialisation constants");
   if (*length == 0 || *length > kLargestType) fail("an array has {} elements; the limit is {}", *length, kLargestType);
   return static_cast<uint32_t>(*length);
 }
@@ -113,25 +121,38 @@ Id TypeTable::part(Id type, uint32_t index) const {
   return definition[definition.op == SpvOpTypeStruct ? index : 0];
 }
 
-uint32_t TypeTable::stride(Id array_or_vector) const {
-  if (binary_[array_or_vector].op == SpvOpTypeVector) return bytes_of(stored_scalar(array_or_vector));
-  return binary_.decoration(array_or_vector, SpvDecorationArrayStride).value_or(0);
+Laid TypeTable::part(const Laid& whole, uint32_t index) const {
+  const Id type = part(whole.type, index);
+  const SpvOp kind = binary_[whole.type].op;
+  if (kind != SpvOpTypeStruct) return {type, whole.matrix_stride, whole.row_major, kind == SpvOpTypeMatrix};
+  return {.type = type,
+          .matrix_stride = binary_.decoration(whole.type, SpvDecorationMatrixStride, index).value_or(0),
+          .row_major = binary_.decoration(whole.type, SpvDecorationRowMajor, index).has_value()};
 }
 
-uint64_t TypeTable::offset(Id type, uint32_t index) const {
-  if (binary_[type].op != SpvOpTypeStruct) return uint64_t{stride(type)} * index;
-  return binary_.decoration(type, SpvDecorationOffset, index).value_or(0);
-}
-
-bool TypeTable::has_natural_layout(Id type) {
-  const Instruction& definition = binary_[type];
-  if (definition.op == SpvOpTypeArray || definition.op == SpvOpTypeRuntimeArray) {
-    return stride(type) == types_.stride_of((*this)[definition[0]]) && has_natural_layout(definition[0]);
+uint32_t TypeTable::stride(const Laid& whole) const {
+  const SpvOp kind = binary_[whole.type].op;
+  if (kind != SpvOpTypeVector && kind != SpvOpTypeMatrix) {
+    return binary_.decoration(whole.type, SpvDecorationArrayStride).value_or(0);
   }
-  if (definition.op != SpvOpTypeStruct) return narrow_width(type) == 0;
+  const bool apart = kind == SpvOpTypeMatrix ? !whole.row_major : whole.in_matrix && whole.row_major;
+  return apart ? whole.matrix_stride : bytes_of(stored_scalar(whole.type));
+}
+
+uint64_t TypeTable::offset(const Laid& whole, uint32_t index) const {
+  if (binary_[whole.type].op != SpvOpTypeStruct) return uint64_t{stride(whole)} * index;
+  return binary_.decoration(whole.type, SpvDecorationOffset, index).value_or(0);
+}
+
+bool TypeTable::has_natural_layout(const Laid& laid) {
+  const Instruction& definition = binary_[laid.type];
+  if (definition.op == SpvOpTypeArray || definition.op == SpvOpTypeRuntimeArray || definition.op == SpvOpTypeMatrix) {
+    return stride(laid) == types_.stride_of((*this)[definition[0]]) && has_natural_layout(part(laid, 0));
+  }
+  if (definition.op != SpvOpTypeStruct) return narrow_width(laid.type) == 0;
   for (uint32_t index = 0; index < definition.operands.size(); ++index) {
-    if (offset(type, index) != types_.offset_of((*this)[type], index)) return false;
-    if (!has_natural_layout(definition[index])) return false;
+    if (offset(laid, index) != types_.offset_of((*this)[laid.type], index)) return false;
+    if (!has_natural_layout(part(laid, index))) return false;
   }
   return true;
 }

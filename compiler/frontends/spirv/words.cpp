@@ -1,6 +1,9 @@
 #include "spate/compiler/frontends/spirv/words.hpp"
 
 #include <algorithm>
+#include <set>
+
+#include "spate/compiler/ir/walk.hpp"
 
 namespace spate::spirv_frontend {
 namespace {
@@ -36,6 +39,21 @@ Address next_word(Address address) {
 }
 
 Scalar unsigned_of(uint32_t bytes) { return bytes == 1 ? Scalar::U8 : Scalar::U16; }
+
+/// Whether the instruction ignores some of a word's bits.
+bool takes_part(const ir::Module& module, const Users& users, ValueId user, ValueId word) {
+  const ir::Value& value = module[user];
+  switch (value.op) {
+    case Op::ShiftLeft:
+    case Op::ShiftRight:
+    case Op::ExtractBits: return value.operands[0] == word;
+    case Op::And: return module.constant_bits(value.operands[value.operands[0] == word ? 1 : 0]).has_value();
+    case Op::Convert: return is_integer(module.type_of(user).scalar) && bytes_of(module.type_of(user).scalar) < 4;
+    case Op::UnpackHalf2:
+      return users.contains(user) && users.at(user).size() == 1 && module[users.at(user)[0]].op == Op::Extract;
+    default: return false;
+  }
+}
 
 }  // namespace
 
@@ -77,7 +95,35 @@ void store_scalar(Writer& writer, const Address& address, ValueId value) {
   }
 }
 
-bool only_becomes_f32(const ir::Module& module, const std::map<ValueId, std::vector<ValueId>>& users, ValueId word) {
+void load_parts_of_words_atomically(ir::Module& module) {
+  std::set<ValueId> buffers;
+  ir::walk(module, [&](ValueId id) {
+    const ir::Value& value = module[id];
+    if (value.op == Op::AtomicAnd && module.type_of(value.operands[0]).space == ir::Space::Buffer) {
+      buffers.insert(ir::root_of(module, value.operands[0]));
+    }
+  });
+  if (buffers.empty()) return;
+  const Users users = users_of(module);
+  for (const auto& [word, uses] : users) {
+    ir::Value& value = module[word];
+    if (value.op != Op::Load || value.type != module.types.scalar(Scalar::U32)) continue;
+    const auto is_partial = [&](ValueId user) { return takes_part(module, users, user, word); };
+    if (buffers.contains(ir::root_of(module, value.operands[0])) && std::ranges::all_of(uses, is_partial)) {
+      value.op = Op::AtomicLoad;
+    }
+  }
+}
+
+Users users_of(const ir::Module& module) {
+  Users users;
+  ir::walk(module, [&](ValueId user) {
+    for (const ValueId operand : module[user].operands) users[operand].push_back(user);
+  });
+  return users;
+}
+
+bool only_becomes_f32(const ir::Module& module, const Users& users, ValueId word) {
   const auto found = users.find(word);
   return found == users.end() || std::ranges::all_of(found->second, [&](ValueId user) {
            if (module[user].op == Op::Construct) return only_becomes_f32(module, users, user);

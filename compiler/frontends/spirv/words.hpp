@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -23,9 +24,16 @@ ir::ValueId load_scalar(Writer& writer, const Address& address, Scalar scalar);
 /// A store to part of a word is atomic, so it never disturbs the rest.
 void store_scalar(Writer& writer, const Address& address, ir::ValueId value);
 
-/// Whether a loaded word only ever becomes an f32. `users` lists the instructions that take each value.
-bool only_becomes_f32(const ir::Module& module, const std::map<ir::ValueId, std::vector<ir::ValueId>>& users,
-                      ir::ValueId word);
+/// In a buffer where parts of words are stored, makes atomic each load of which only a part is used. The rest of its
+/// word may be changing, and a plain load would race with that.
+void load_parts_of_words_atomically(ir::Module& module);
+
+/// The instructions that take each value.
+using Users = std::map<ir::ValueId, std::vector<ir::ValueId>>;
+Users users_of(const ir::Module& module);
+
+/// Whether a loaded word only ever becomes an f32.
+bool only_becomes_f32(const ir::Module& module, const Users& users, ir::ValueId word);
 /// Whether a stored word is the bits of an f32, or zero.
 bool came_from_f32(const ir::Module& module, ir::ValueId word);
 

@@ -95,6 +95,13 @@ ValueId Writer::part(ValueId whole, uint32_t index) {
   return extract(reach(whole), index);
 }
 
+ValueId Writer::build(ir::TypeId type, const std::function<ValueId(uint32_t)>& part_at) {
+  const ir::Type& whole = module[type];
+  std::vector<ValueId> parts(whole.kind == ir::TypeKind::Struct ? whole.members.size() : whole.count);
+  for (uint32_t index = 0; index < parts.size(); ++index) parts[index] = reach(part_at(index));
+  return construct(type, std::move(parts));
+}
+
 void Writer::finish() {
   std::vector<ValueId>& values = module[body_].values;
   values.insert_range(values.begin(), module[prologue_].values);

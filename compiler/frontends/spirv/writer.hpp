@@ -29,6 +29,8 @@ class Writer : public ir::Builder {
   void keep_in(ir::ValueId value, ir::ValueId home) { homes_[value] = home; }
   /// A member, element or component. It is not made reachable if the whole was constructed from it.
   ir::ValueId part(ir::ValueId whole, uint32_t index);
+  /// A vector, an array or a struct, from parts that may be out of reach.
+  ir::ValueId build(ir::TypeId type, const std::function<ir::ValueId(uint32_t)>& part_at);
   /// Whether what was appended to the block has run by now.
   bool is_open(ir::BlockId id) const { return !closed_.contains(id); }
 

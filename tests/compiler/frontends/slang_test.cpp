@@ -94,12 +94,12 @@ TEST(Slang, EachEntryPointIsAKernelWithTheGlobalsThatItUses) {
     void copy<T : __BuiltinFloatingPointType>(StructuredBuffer<T> x, uint t) { y[t] = __realCast<float>(x[t]); }
     [kernel_name("copy")] [numthreads(1, 1, 1)] void first(uint t : SV_GroupID) { copy(wide, t); }
     [kernel_name("copy")] [numthreads(2, 1, 1)] void second(uint t : SV_GroupID) { copy(narrow, t); }
-    [numthreads(1, 1, 1)] void faulty() { printf("no"); })");
+    [numthreads(1, 1, 1)] void faulty(uniform Texture2D<float> t) { y[0] = t[uint2(0, 0)]; })");
   ASSERT_THAT(compiled.kernels, SizeIs(2)) << compiled.diagnostics.render();
   EXPECT_EQ(compiled.kernels[1]->attributes.id(), "general/copy/generic/f16");
   EXPECT_THAT(parameters_of(*compiled.kernels[0]), ElementsAre("wide: array(f32)", "mut y: array(f32)"));
   EXPECT_THAT(parameters_of(*compiled.kernels[1]), ElementsAre("narrow: array(f16)", "mut y: array(f32)"));
-  EXPECT_THAT(compiled.errors(), ElementsAre("6: printf is not supported"));
+  EXPECT_THAT(compiled.errors(), ElementsAre(StartsWith("6: textures and samplers")));
 }
 
 TEST(Slang, ParametersFollowTheSource) {
@@ -131,6 +131,15 @@ TEST(Slang, ParametersFollowTheSource) {
       {"struct P { uint n; }; [[vk::push_constant]] P p; [numthreads(1, 1, 1)] void main(uniform float gain, "
        "uniform RWStructuredBuffer<float4> y, uint t : SV_GroupID, uniform int64_t idle) { y[t + p.n] = gain; }",
        {"n: u32", "gain: f32", "mut y: array(vec4f)", "idle: i64"}},
+      {kernel("uniform uint n; struct B { uint n; }; ConstantBuffer<B> b;" + kOutput, "y[n] = b.n;"),
+       {"n: u32", "b_n: u32", "mut y: array(f32)"}},
+      // A parameter is the same whether or not the code uses it.
+      {kernel("cbuffer A { float2x3 m; int w[33]; } cbuffer B { float2x3 idle; int unread[33]; }" + kOutput,
+              "y[t] = m[1].z + w[t];"),
+       {"m_0: vec3f", "m_1: vec3f", "w: array(i32)", "idle_0: vec3f", "idle_1: vec3f", "unread: array(i32)",
+        "mut y: array(f32)"}},
+      {kernel("uniform float4* x; uniform int* idle; RWStructuredBuffer<float4x4> y;", "y[t][1] = x[t];"),
+       {"x: array(f32)", "idle: array(u32)", "mut y: array(array(vec4f, 4))"}},
   };
   for (const Case& one : cases) EXPECT_EQ(parameters_of(compile(one.source).only()), one.parameters) << one.source;
 }
@@ -168,22 +177,29 @@ TEST(Slang, FaultsAreLocatedAndNamed) {
       {"void f( {", {"1: "}},
       {kernel(kOutput, "y[t] = 1;", "[status(\"finished\")]"), {"2: status \"finished\" is not one of"}},
       {kernel(kOutput, "y[t] = 1;", "[kernel_name(\"../up\")]"), {"2: kernel_name \"../up\" must be"}},
-      {kernel(
-           kOutput + "Texture2D<float> picture;",
-           "y[0] = picture[uint2(t, t)];\nuint n, size; y.GetDimensions(n, size); y[n] = 1;\nDeviceMemoryBarrier();\n"
-           "y[1] = mul(float2x2(1, 2, 3, y[2]), float2(y[3], 1)).x;"),
-       {"3: textures and samplers", "4: a buffer's length", "5: a memory barrier", "6: matrix types"}},
+      {kernel(kOutput + "Texture2D<float> picture;", "y[0] = picture[uint2(t, t)];\nGroupMemoryBarrierWithWaveSync();"),
+       {"3: textures and samplers", "4: a barrier for one wave"}},
+      {kernel(kOutput, "y[0] = 1;\ny[1] = 'ab';"), {"4: illegal character literal"}},
       {kernel("RWStructuredBuffer<double> y;", "y[t] = 1;"), {"3: 64-bit floats (double)"}},
       {kernel("RWStructuredBuffer<uint64_t> y;", "InterlockedAdd(y[0], 1ull);"),
        {"3: OpAtomicIAdd is not supported on u64"}},
       {kernel(kBindless, "store_f32(heap[push.out_at + t], 0, 1);"), {"3: the index into \"heap\" is computed"}},
       {kernel(kBindless, "store_f32(heap[push.out_at], 0, 1);\nstore_u32(heap[0], 0, push.out_at);"),
        {"4: \"out_at\" picks a buffer"}},
-      {kernel("uniform uint n; struct B { uint n; }; ConstantBuffer<B> b;" + kOutput, "y[n] = b.n;"),
-       {"1: two parameters are named \"n\""}},
-      {kernel(kOutput, "float a = 1; switch (t) { case 1: a = y[0]; case 2: break; case 3: a = 3; } y[1] = a;"),
-       {"2: Slang makes invalid SPIR-V of a switch case"}},
-      {"[numthreads(1, 1, 1)] void main<T>() {}", {"1: the entry point \"main\" is generic"}},
+      {kernel("uniform uint b_n; struct B { uint n; }; uniform B b;" + kOutput, "y[b_n] = b.n;"),
+       {"1: two parameters are named \"b_n\""}},
+      {"[numthreads(1, 1, 1)] void main<T>() {}", {"1: the generic parameter T of \"main\" has no value; list"}},
+      {"import attributes; [dtype(\"q9\")] [numthreads(1, 1, 1)] void main<T>() {}",
+       {"1: the dtype \"q9\" names no type"}},
+      {"import attributes; [dtype(\"i32\")] [numthreads(1, 1, 1)] void main<T : IFloat>() {}",
+       {"1: <int> doesn't suit"}},
+      {"interface I { int f(); } [numthreads(1, 1, 1)] void main(uniform I i) {}",
+       {"1: the entry point \"main\" has a parameter whose type is an interface"}},
+      {kernel("struct Node { Node* next; float value; }; uniform Node* list;", "list.next.value = 1;"),
+       {"3: a pointer must come from one uniform"}},
+      {kernel("uniform float* a; uniform float* b;", "float* p = a; for (uint i = 0; i < t; ++i) { *p = 1;\np = b; }"),
+       {"3: a pointer must come from one uniform"}},
+      {kernel("uniform float* a;", "if (a != nullptr) *a = 1;"), {"3: \"a\" picks a buffer"}},
   };
   for (const Case& one : cases) {
     const Compiled compiled = compile(one.source);
@@ -192,6 +208,74 @@ TEST(Slang, FaultsAreLocatedAndNamed) {
     EXPECT_THAT(compiled.errors(), testing::ElementsAreArray(expected)) << one.source;
     EXPECT_THAT(compiled.kernels, IsEmpty());
   }
+}
+
+TEST(Slang, AMemoryBarrierIsRefusedOnlyWhereItCouldPassData) {
+  const std::string memory = "RWStructuredBuffer<uint> flag; groupshared uint data; groupshared uint ready;";
+  const auto errors = [&](const std::string& qualifier, const std::string& body) {
+    return compile(kernel(memory + qualifier + kOutput, "uint seen = 0;" + body)).errors();
+  };
+  const std::string last_group =
+      "y[t] = 1; DeviceMemoryBarrierWithGroupSync(); InterlockedAdd(flag[0], 1, seen); if (seen == 9) y[0] = y[1];";
+  EXPECT_THAT(errors("globallycoherent ", last_group), ElementsAre(StartsWith("3: passing \"y\" between workgroups")));
+  EXPECT_THAT(errors("", last_group), IsEmpty());
+  const auto hand_over = [](const std::string& barrier, const std::string& condition) {
+    return "if (t == 0) data = 1; " + barrier + "(); InterlockedAdd(ready, 1, seen); if (" + condition +
+           ") y[t] = data;";
+  };
+  EXPECT_THAT(errors("", hand_over("GroupMemoryBarrier", "seen == 15")),
+              ElementsAre(StartsWith("3: passing \"data\" between invocations")));
+  EXPECT_THAT(errors("", hand_over("GroupMemoryBarrier", "t == 0")), IsEmpty());
+  EXPECT_THAT(errors("", hand_over("GroupMemoryBarrier(); GroupMemoryBarrierWithGroupSync", "seen == 15")), IsEmpty());
+}
+
+TEST(Slang, DefinesSetSpecialisationConstantsInImportsToo) {
+  const test::ScratchFolder folder;
+  folder.write("sizes.slang",
+               "/* [SpecializationConstant] int SCALE; */ [vk::constant_id(1)] public const uint WIDTH = 4;");
+  const auto with = [&](std::vector<std::pair<std::string, std::string>> defines) {
+    defines.emplace_back("SCALE", "3");
+    return compile(R"(import sizes; RWStructuredBuffer<float> y;
+      [SpecializationConstant] const float GAIN = 1; [SpecializationConstant] const bool ON = false;
+      groupshared float tile[WIDTH * SCALE + 1];
+      [numthreads(WIDTH, 1, 1)] void main(uint t : SV_GroupIndex) { tile[t] = ON ? GAIN : 7; y[t] = tile[t]; })",
+                   {.defines = std::move(defines)}, folder.path() / "main.slang");
+  };
+  EXPECT_THAT(ir::print(with({}).only()), HasSubstr("array(f32, 13)"));
+  const Compiled changed = with({{"WIDTH", "0x10"}, {"GAIN", "-2.5"}, {"ON", "true"}});
+  EXPECT_THAT(changed.only().workgroup_size, ElementsAre(16, 1, 1));
+  EXPECT_THAT(ir::print(changed.only()), testing::AllOf(HasSubstr("array(f32, 49)"), HasSubstr("-2.5")));
+  for (const char* bad : {"-1", "4294967296", "1.5", "", "8 "}) {
+    EXPECT_THAT(with({{"WIDTH", bad}}).errors(), ElementsAre(HasSubstr("WIDTH takes an unsigned integer of 32 bits")));
+  }
+}
+
+TEST(Slang, AGenericEntryPointGivesAKernelForEachDtype) {
+  const std::string source = R"(import attributes; [dtype("f32, u32")] [numthreads(N, 1, 1)]
+      void fill<let N : int = (2 * 2), T : IArithmetic>(uniform RWStructuredBuffer<T> y) { y[0] = T(N); })";
+  const Compiled both = compile(source);
+  ASSERT_THAT(both.kernels, SizeIs(2)) << both.diagnostics.render();
+  EXPECT_EQ(both.kernels[1]->attributes.id(), "general/fill/generic/u32");
+  EXPECT_THAT(parameters_of(*both.kernels[1]), ElementsAre("mut y: array(u32)"));
+  EXPECT_THAT(both.kernels[1]->workgroup_size, ElementsAre(4, 1, 1));
+  const Compiled chosen = compile(source, {.defines = {{"N", "8"}}, .attributes = {{"dtype", "f16"}}});
+  EXPECT_THAT(parameters_of(chosen.only()), ElementsAre("mut y: array(f16)"));
+  EXPECT_THAT(chosen.only().workgroup_size, ElementsAre(8, 1, 1));
+}
+
+TEST(Slang, PrintfBecomesPrint) {
+  const Compiled compiled = compile(kernel(kOutput, R"(printf("{} %d%% of %5.2f, %s\n", t, y[t], "all");)"));
+  const std::vector<ir::Value> prints = instructions_of(compiled.only(), Op::Print);
+  ASSERT_THAT(prints, SizeIs(1));
+  EXPECT_EQ(prints[0].name, "{ } {}% of {}, all");
+  EXPECT_THAT(prints[0].operands, SizeIs(2));
+  EXPECT_THAT(compile(kernel("", R"(printf("%d %d", t);)")).errors(), ElementsAre(HasSubstr("more conversions")));
+}
+
+TEST(SlangDeathTest, ACrashOfSlangsIsReportedAtTheEntryPoint) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(compile(kernel(kOutput, "switch (t > 1) { case true: y[0] = 1; break; case false: y[1] = 2; break; }")),
+              testing::ExitedWithCode(1), "test.slang:2:[0-9]+: error: Slang's compiler crashed");
 }
 
 TEST(Slang, NotesAndWarningsAreKept) {

@@ -54,6 +54,19 @@ TEST_F(Spirv, ReadsGlslangsOutput) {
   EXPECT_THAT(test::instructions_of(compiled.only(), ir::Op::Barrier), SizeIs(1));
 }
 
+TEST_F(Spirv, WorksOutExpressionsOfSpecialisationConstants) {
+  const std::string binary = test::compile_glsl(R"(#version 450
+    layout(constant_id = 0) const int n = 7;
+    const ivec2 sides = ivec2(n, 2) * 3 - 1;
+    layout(binding = 0) buffer Y { int y[]; };
+    shared int tile[sides.x / sides.y + (n < 0 ? 100 : n % 4)];
+    void main() { tile[0] = sides[y[0]]; y[1] = tile[0]; })");
+  EXPECT_THAT(ir::print(read(binary).only()), HasSubstr("array(i32, 7)"));
+  EXPECT_THAT(ir::print(read(binary, {.defines = {{"n", "-8"}}}).only()), HasSubstr("array(i32, 95)"));
+  EXPECT_THAT(read(binary, {.defines = {{"n", "0"}}}).errors(),
+              testing::Contains(HasSubstr("an array has 0 elements")));
+}
+
 TEST_F(Spirv, ReadsEitherByteOrder) {
   const std::string bytes = test::compile_glsl(kScale);
   std::string swapped = bytes;
@@ -79,10 +92,10 @@ TEST_F(Spirv, FollowsABufferIndexThroughVariables) {
 
 TEST_F(Spirv, ShowsAFaultInTheEmbeddedSource) {
   const std::string source =
-      "#version 450\nlayout(binding = 0) buffer Y { uint y[]; };\nvoid main() {\n  y[0] = y.length();\n}";
+      "#version 450\nlayout(binding = 0) buffer Y { uint y[]; };\nvoid main() {\n  y[0] = uint(sqrt(double(y[1])));\n}";
   const Compiled compiled = read(test::compile_glsl(source, {"-gVS"}));
-  EXPECT_THAT(compiled.errors(), ElementsAre(HasSubstr("4: a buffer's length")));
-  EXPECT_THAT(compiled.diagnostics.render(), HasSubstr("y[0] = y.length();"));
+  EXPECT_THAT(compiled.errors(), ElementsAre(HasSubstr("4: 64-bit floats")));
+  EXPECT_THAT(compiled.diagnostics.render(), HasSubstr("y[0] = uint(sqrt("));
 }
 
 TEST_F(Spirv, PreciseArithmeticIsExact) {

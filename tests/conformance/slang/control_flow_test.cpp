@@ -114,6 +114,19 @@ const std::vector<Shape> kShapes{
       }
       return r;
     }),
+    SHAPE(fall_into_break, {
+      uint r = 1u;
+      for (uint i = 0u; i < 3u; ++i) {
+        switch ((x + i) % 5u) {
+          case 0u: r = r * 3u + i; FALL_THROUGH;
+          case 1u: break;
+          case 2u: if (x > 9u) continue; r += 4u; FALL_THROUGH;
+          case 3u: r *= 5u; break;
+        }
+        r += 2u;
+      }
+      return r;
+    }),
 };
 // clang-format on
 
