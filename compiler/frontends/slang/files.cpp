@@ -35,6 +35,14 @@ const SourceFile* Files::find(std::string_view path) const {
   return found == read_.end() ? nullptr : found->second;
 }
 
+const SourceFile* Files::find_by_text(std::string_view text) const {
+  constexpr size_t kShortestCut = 60'000;
+  for (const auto& [path, file] : read_) {
+    if (text.size() < kShortestCut ? file->text() == text : file->text().starts_with(text)) return file;
+  }
+  return nullptr;
+}
+
 SlangResult Files::loadFile(const char* path, ISlangBlob** blob) noexcept {
   try {
     const fs::path wanted = path;

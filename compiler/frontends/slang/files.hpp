@@ -20,6 +20,8 @@ class Files final : public ISlangFileSystem {
 
   /// The user's file at a path that Slang gives back; none for a shipped or built-in module.
   const SourceFile* find(std::string_view path) const;
+  /// The user's file that has this text, which is how debug information tells an import. A long text may be cut short.
+  const SourceFile* find_by_text(std::string_view text) const;
   /// The user's files that have been read, by path.
   const std::map<std::string, const SourceFile*>& all() const { return read_; }
   /// Why a file that exists could not be read, if one couldn't.

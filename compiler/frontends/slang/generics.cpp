@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <ranges>
 
 #include <fmt/ranges.h>
@@ -61,10 +62,21 @@ std::vector<GenericParameter> generic_parameters(slang::IEntryPoint& entry) {
   return parameters;
 }
 
+/// Slang's parser of lone expressions crashes on one that is cut short, and at a parenthesis.
+bool is_spelt_with(std::string_view text, std::string_view marks) {
+  const auto is_word_letter = [](unsigned char letter) { return std::isalnum(letter) != 0; };
+  text = text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
+  return !text.empty() && (is_word_letter(text.back()) || text.back() == '>' || text.back() == '_') &&
+         std::ranges::count(text, '<') == std::ranges::count(text, '>') &&
+         std::ranges::all_of(text, [&](char letter) { return is_word_letter(letter) || marks.contains(letter); });
+}
+
 /// The source's own type of that name, or else Slang's scalar.
 std::string type_for(const Program& program, const std::string& dtype) {
   auto* layout = reinterpret_cast<SlangReflection*>(program.module.getLayout());
-  if (layout != nullptr && SPATE_SLANG(spReflection_FindTypeByName)(layout, dtype.c_str()) != nullptr) return dtype;
+  if (layout != nullptr && is_spelt_with(dtype, "_") &&
+      SPATE_SLANG(spReflection_FindTypeByName)(layout, dtype.c_str()) != nullptr)
+    return dtype;
   for (const auto& [name, spelling] : kScalarSpellings) {
     if (name == dtype) return std::string(spelling);
   }
@@ -131,6 +143,11 @@ std::vector<Instance> instances_of(const Program& program, slang::IEntryPoint& e
 
 Owned<slang::IComponentType> instantiate(slang::IEntryPoint& entry, const Instance& instance) {
   if (instance.arguments.empty()) return nullptr;
+  for (const std::string& text : instance.arguments) {
+    if (!is_spelt_with(text, "_.,<>+-*/ \t\r\n")) {
+      fail("the generic argument {:?} must be a type, or a number with no parentheses", text);
+    }
+  }
   std::vector<slang::SpecializationArg> arguments(instance.arguments.size());
   std::ranges::transform(instance.arguments, arguments.begin(),
                          [](const std::string& text) { return slang::SpecializationArg::fromExpr(text.c_str()); });

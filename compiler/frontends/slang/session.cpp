@@ -58,6 +58,19 @@ spirv_frontend::Binary read_output(std::string_view bytes) {
   }
 }
 
+/// Runs a call that hands Slang the user's text.
+template <typename Call>
+auto watched(const Span& place, const Call& call) {
+  const CrashReport report(fmt::format("{}: error: Slang's compiler crashed on this source\n", to_string(place)));
+  try {
+    return call();
+  } catch (const std::exception&) {
+    throw;
+  } catch (...) {  // Slang's own exceptions have no base that we know.
+    fail("Slang's compiler gave up on this source, with an internal error");
+  }
+}
+
 /// One source file on its way through Slang.
 class Compilation {
  public:
@@ -125,10 +138,7 @@ class Compilation {
   /// Runs one call of Slang's and reports what it says. A failure always leaves an error.
   bool step(Span place, const std::function<SlangResult(ISlangBlob**)>& call) {
     Owned<ISlangBlob> messages;
-    const SlangResult result = [&] {
-      const CrashReport report(fmt::format("{}: error: Slang's compiler crashed on this source\n", to_string(place)));
-      return call(std::out_ptr(messages));
-    }();
+    const SlangResult result = watched(place, [&] { return call(std::out_ptr(messages)); });
     const size_t earlier = diagnostics_.errors_reported();
     const auto find_file = [&](std::string_view path) { return files_.find(path); };
     for (Diagnostic& one : parse_messages(bytes_of(messages), find_file, place)) diagnostics_.report(std::move(one));
@@ -141,7 +151,8 @@ class Compilation {
 
   std::optional<ir::ValidModule> compile_entry(const Program& program, slang::IEntryPoint& entry,
                                                const Instance& instance, Reflection reflection) {
-    const Owned<slang::IComponentType> concrete = instantiate(entry, instance);
+    const Owned<slang::IComponentType> concrete =
+        watched(reflection.span, [&] { return instantiate(entry, instance); });
     const std::array<slang::IComponentType*, 2> parts{&program.module, concrete ? concrete.get() : &entry};
     Owned<slang::IComponentType> composite;
     Owned<slang::IComponentType> linked;
@@ -170,13 +181,16 @@ class Compilation {
 
     spirv_frontend::Binary binary = read_output(bytes_of(code));
     spirv_frontend::specialize(binary, options_.defines);
-    spirv_frontend::Origin origin{
-        .sources = sources_,
-        .span = span,
-        .find_file = [&](spirv_frontend::Id path) { return files_.find(binary[path].text(0)); },
-        .declarations = std::move(reflection.parameters),
-        .attributes = std::move(reflection.attributes),
-        .overrides = options_.attributes};
+    const auto find_file = [&](spirv_frontend::Id path) {
+      const SourceFile* file = files_.find(binary[path].text(0));
+      return file != nullptr ? file : files_.find_by_text(binary.source_texts[path]);
+    };
+    spirv_frontend::Origin origin{.sources = sources_,
+                                  .span = span,
+                                  .find_file = find_file,
+                                  .declarations = std::move(reflection.parameters),
+                                  .attributes = std::move(reflection.attributes),
+                                  .overrides = options_.attributes};
     if (!instance.dtype.empty()) {
       std::erase_if(origin.overrides, [](const auto& setting) { return setting.first == "dtype"; });
       origin.overrides.emplace_back("dtype", instance.dtype);

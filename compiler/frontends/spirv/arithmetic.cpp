@@ -167,9 +167,8 @@ ValueId two_words(const Site& site) {
 }
 
 /// A dot product of vectors of integers, or of four bytes packed in a word.
-ValueId integer_dot(const Site& site) {
+ValueId integer_dot(const Site& site, SpvOp op) {
   Writer& writer = site.writer;
-  const SpvOp op = site.instruction.op;
   const bool packed = site.binary.type_of(site.instruction[0]).op != SpvOpTypeVector;
   if (packed && op != SpvOpSUDot) {
     return site.op(op == SpvOpSDot ? Op::Dot4I8 : Op::Dot4U8, {site.count(0), site.count(1)});
@@ -187,6 +186,34 @@ ValueId integer_dot(const Site& site) {
   };
   return site.op(Op::Dot,
                  {widened(0, op == SpvOpUDot ? Unsigned : Signed), widened(1, op == SpvOpSDot ? Signed : Unsigned)});
+}
+
+/// The dot product plus operand 2, or the nearest number that the result can hold.
+ValueId saturating_dot(const Site& site, SpvOp plain) {
+  if (bytes_of(site.types.stored_scalar(site.instruction.type)) != 4) {
+    fail("{} is only supported on 32-bit integers", name_of(site.instruction.op));
+  }
+  const bool is_unsigned = plain == SpvOpUDot;
+  const ValueId product = site.writer.convert(is_unsigned ? Scalar::U32 : Scalar::I32, integer_dot(site, plain));
+  const ValueId start = site.operand(2, is_unsigned ? Unsigned : Signed);
+  const auto room_up_to = [&](double limit, Op side) {
+    return site.op(Op::Subtract, {site.number(start, limit), site.op(side, {start, site.number(start, 0)})});
+  };
+  const ValueId least = room_up_to(is_unsigned ? 0 : INT32_MIN, Op::Min);
+  const ValueId most = room_up_to(is_unsigned ? UINT32_MAX : INT32_MAX, Op::Max);
+  return site.op(Op::Add, {start, site.op(Op::Clamp, {product, least, most})});
+}
+
+/// Rounds to an f16's precision. What would be subnormal there becomes zero.
+ValueId quantize_to_half(const Site& site) {
+  Writer& writer = site.writer;
+  return per_component(site, site.operand(0), Scalar::F32, [&](ValueId number) {
+    const ValueId pair = writer.construct(writer.module.types.vector(Scalar::F32, 2), {number, writer.f32(0)});
+    const ValueId bits = writer.op(Op::PackHalf2, {pair});
+    const ValueId is_tiny = writer.op(Op::Equal, {writer.op(Op::And, {bits, writer.u32(0x7C00)}), writer.u32(0)});
+    const ValueId kept = writer.select(is_tiny, writer.op(Op::And, {bits, writer.u32(0x8000)}), bits);
+    return writer.extract(writer.op(Op::UnpackHalf2, {kept}), 0);
+  });
 }
 
 ValueId translate_irregular(const Site& site) {
@@ -219,7 +246,11 @@ ValueId translate_irregular(const Site& site) {
     case SpvOpSMulExtended: return two_words(site);
     case SpvOpSDot:
     case SpvOpUDot:
-    case SpvOpSUDot: return integer_dot(site);
+    case SpvOpSUDot: return integer_dot(site, site.instruction.op);
+    case SpvOpSDotAccSat: return saturating_dot(site, SpvOpSDot);
+    case SpvOpUDotAccSat: return saturating_dot(site, SpvOpUDot);
+    case SpvOpSUDotAccSat: return saturating_dot(site, SpvOpSUDot);
+    case SpvOpQuantizeToF16: return quantize_to_half(site);
     case SpvOpConvertFToU: return to_integer(Scalar::U32, Scalar::U64);
     case SpvOpConvertFToS: return to_integer(Scalar::I32, Scalar::I64);
     case SpvOpConvertSToF:

@@ -62,6 +62,13 @@ ValueId translate_composite(const Site& site) {
   const Instruction& instruction = site.instruction;
   const auto value = [&](size_t index) { return site.value_of(instruction[index]); };
   switch (instruction.op) {
+    case SpvOpCompositeConstructReplicateEXT:
+    case SpvOpConstantCompositeReplicateEXT:
+    case SpvOpSpecConstantCompositeReplicateEXT: {
+      const ValueId part = site.operand(0);
+      return writer.build(site.types[instruction.type], [&](uint32_t) { return part; });
+    }
+    case SpvOpExpectKHR:
     case SpvOpCopyObject:
     case SpvOpCopyLogical: return retype(writer, value(0), site.types[instruction.type]);
     case SpvOpCompositeConstruct:

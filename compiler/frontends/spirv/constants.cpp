@@ -93,6 +93,8 @@ ir::ValueId constant_value(const Binary& binary, TypeTable& types, Writer& write
   switch (definition.op) {
     case SpvOpConstantComposite:
     case SpvOpSpecConstantComposite:
+    case SpvOpConstantCompositeReplicateEXT:
+    case SpvOpSpecConstantCompositeReplicateEXT:
     case SpvOpConstantNull:
     case SpvOpUndef: return translate_composite(constant_site(binary, types, writer, definition));
     case SpvOpSpecConstantOp:

@@ -135,7 +135,8 @@ ValueId Translator::compute(Frame& frame, const Instruction& instruction) {
         fail("a barrier for one wave is not supported; use GroupMemoryBarrierWithGroupSync");
       }
       return writer.op(Op::Barrier);
-    case SpvOpMemoryBarrier: return {};  // See Fences.
+    case SpvOpMemoryBarrier:  // See Fences.
+    case SpvOpAssumeTrueKHR: return {};
     case SpvOpConvertPtrToU:
     case SpvOpConvertUToPtr: return site.as_result(site.value_of(instruction[0]));
     case SpvOpExtInst: return compute_extended(frame, instruction);

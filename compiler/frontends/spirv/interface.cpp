@@ -254,6 +254,7 @@ ValueId Interface::table_at(Id variable, const std::vector<uint32_t>& path) cons
 }
 
 std::optional<size_t> Interface::field_of(ValueId value) const {
+  while (module_[value].op == ir::Op::Bitcast) value = module_[value].operands[0];
   if (const auto known = field_values_.find(value); known != field_values_.end()) return known->second;
   if (module_[value].op != ir::Op::Load) return std::nullopt;
   const auto loaded = std::ranges::find(fields_, module_[value].operands[0], &Field::pointer);

@@ -19,6 +19,11 @@ ValueId descend(Writer& writer, ValueId pointer, std::span<const ValueId> path) 
   return pointer;
 }
 
+/// An array is copied into a variable to be indexed, and the checker's reports name that.
+std::string name_of_copy(const ir::Module& module, ValueId value) {
+  return module[value].name.empty() ? "temporary" : module[value].name;
+}
+
 /// The part of a value at the end of a path.
 ValueId part_at(Writer& writer, ValueId value, std::span<const ValueId> path) {
   for (; !path.empty(); path = path.subspan(1)) {
@@ -26,7 +31,8 @@ ValueId part_at(Writer& writer, ValueId value, std::span<const ValueId> path) {
     const auto index = writer.module.constant_bits(path[0]);
     if (!index || (type.kind != ir::TypeKind::Struct && *index >= type.count)) {
       const ValueId whole = writer.reach(value);
-      return writer.load(descend(writer, writer.variable("", writer.module[whole].type, whole), path));
+      return writer.load(
+          descend(writer, writer.variable(name_of_copy(writer.module, whole), writer.module[whole].type, whole), path));
     }
     value = writer.part(value, static_cast<uint32_t>(*index));
   }
@@ -107,12 +113,37 @@ ValueId Memory::pointer_to(Writer& writer, const Place& place) {
   ValueId& global = workgroup_[place.variable];
   if (!global) {
     const std::string name = binary_.name(place.variable);
-    if (binary_[place.variable].operands.size() > 1) fail("workgroup memory {:?} can't have an initial value", name);
     const ir::GlobalId added = writer.add_global(
         {.name = name.empty() ? "shared" : name, .space = ir::Space::Workgroup, .type = type, .span = writer.span});
     global = writer.module[added].pointer;
   }
   return descend(writer, global, place.path);
+}
+
+void Memory::clear_workgroup_memory(Writer& writer, const std::set<Id>& variables) {
+  const auto [x, y, z] = writer.module.workgroup_size;
+  const ValueId invocations = writer.u32(x * y * z);
+  bool any = false;
+  for (const Id variable : variables) {
+    if (binary_[variable][0] != SpvStorageClassWorkgroup || binary_[variable].operands.size() < 2) continue;
+    if (binary_[binary_[variable][1]].op != SpvOpConstantNull) {
+      fail("workgroup memory {:?} can only start as zeros", binary_.name(variable));
+    }
+    any = true;
+    const ValueId whole = pointer_to(writer, {.variable = variable});
+    const ir::Type& type = writer.module[writer.module.type_of(whole).element];
+    const bool is_array = type.kind == ir::TypeKind::Array;
+    const ValueId counter = writer.variable("cleared", writer.module[invocations].type, writer.op(Op::LocalIndex));
+    writer.add_loop([&] {
+      const ValueId index = writer.load(counter);
+      const ValueId done = writer.op(Op::GreaterEqual, {index, writer.u32(is_array ? type.count : 1)});
+      writer.add_if(done, [&] { writer.jump(Op::Break); });
+      const ValueId part = is_array ? writer.element(whole, index) : whole;
+      writer.store(part, writer.zero(writer.module.type_of(part).element));
+      writer.store(counter, writer.op(Op::Add, {index, invocations}));
+    });
+  }
+  if (any) writer.op(Op::Barrier);
 }
 
 Memory::Spot Memory::follow(const ir::Module& module, Spot spot, std::span<const ValueId> path, bool untyped) const {
@@ -218,7 +249,9 @@ void Memory::store_local(Writer& writer, const Place& place, ValueId value) {
   if (is_struct && writer.module[value].op == Op::Construct) {
     for (const ValueId member : writer.module[value].operands) members.emplace(members.size(), member);
   }
-  const std::string& name = writer.module[place.local].name;
+  std::string& name = writer.module[place.local].name;
+  if (name.empty() && writer.module.type_of(value).kind == ir::TypeKind::Array)
+    name = name_of_copy(writer.module, value);
   if (place.stored_once) {
     stored_[place.local] = {writer.named(name, value), writer.block};
   } else if (writer.module[value].name == name && writer.module[value].op != Op::Parameter) {

@@ -38,6 +38,8 @@ class Memory {
   void store(Writer& writer, const Place& place, ir::ValueId value);
   /// `needs` is the scalar as which a byte-address buffer must hold the word.
   AtomicPlace atomic_place(Writer& writer, const Place& place, Scalar needs, bool writes);
+  /// Zeroes those of the variables that are workgroup memory with an initial value. Call it at the kernel's start.
+  void clear_workgroup_memory(Writer& writer, const std::set<Id>& variables);
   /// How many elements the last member of a buffer's block has.
   ir::ValueId length(Writer& writer, const Place& place);
   /// The device address of a place that has one.

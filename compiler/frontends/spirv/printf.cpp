@@ -7,7 +7,7 @@ namespace spate::spirv_frontend {
 
 void translate_printf(const Site& site) {
   const std::string format = site.binary[site.instruction[2]].text(0);
-  std::span<const Id> arguments = site.instruction.from(3);
+  size_t next = 3;
   ir::Value print{.op = ir::Op::Print, .type = site.writer.module.types.none()};
   const auto add_text = [&](std::string_view text) {
     for (const char letter : text) {
@@ -27,18 +27,15 @@ void translate_printf(const Site& site) {
       add_text("%");
       continue;
     }
-    if (arguments.empty()) fail("printf's format {:?} has more conversions than there are values", format);
-    if (const Instruction& argument = site.binary[arguments[0]]; argument.op == SpvOpString) {
-      add_text(argument.text(0));
-    } else {
-      const size_t index = site.instruction.operands.size() - arguments.size();
-      if (!site.writer.module[site.types[argument.type]].is_scalar_or_vector())
-        fail("printf takes scalars and vectors");
-      const bool as_signed = conversion == 'd' || conversion == 'i';
-      print.operands.push_back(site.operand(index, as_signed ? Sign::Signed : Sign::Unsigned));
-      print.name += "{}";
+    if (next == site.instruction.operands.size())
+      fail("printf's format {:?} has more conversions than there are values", format);
+    const Id type = site.binary[site.instruction[next]].type;
+    if (type == 0 || !site.writer.module[site.types[type]].is_scalar_or_vector()) {
+      fail("printf takes only scalars and vectors");
     }
-    arguments = arguments.subspan(1);
+    const bool as_signed = conversion == 'd' || conversion == 'i';
+    print.operands.push_back(site.operand(next++, as_signed ? Sign::Signed : Sign::Unsigned));
+    print.name += "{}";
   }
   if (print.name.ends_with('\n')) print.name.pop_back();
   site.writer.append(std::move(print));

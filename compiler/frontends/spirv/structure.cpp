@@ -140,9 +140,12 @@ class Structurer {
     const Id merge = merges ? (*header)[0] : 0;
     if (merges) exits_.insert(merge);
 
+    // A block that several branches reach before the merge is placed after them, and jumped to.
+    const std::vector<Id> shared = shared_blocks(successors(label));
+    exits_.insert(shared.begin(), shared.end());
     Statements inner;
     if (last.op == SpvOpSwitch) {
-      inner = read_switch(label);
+      inner = choose(label, cases_of(binary_, last));
     } else if (last[1] == last[2]) {
       inner = branch(label, last[1]);
     } else {
@@ -152,15 +155,19 @@ class Structurer {
                        .first = branch(label, last[1]),
                        .second = branch(label, last[2])});
     }
+    for (const Id target : shared) {
+      exits_.erase(target);
+      if (absorb_jumps(inner, target)) follow(target, inner);
+    }
     exits_.erase(merge);
     const bool goes_on = merges && absorb_jumps(inner, merge) && post_order_.contains(merge);
     append(list, std::move(inner));
     return goes_on ? merge : 0;
   }
 
-  /// In the order in which they run: the cases that others fall into, and the blocks where Slang lets two cases meet.
-  std::vector<Id> shared_blocks(std::span<const Case> cases) {
-    // Each block takes its owner from its predecessors, which come before it: a case's first block, or a shared one.
+  /// In the order in which they run: the cases that others fall into, and other blocks where two branches meet.
+  std::vector<Id> shared_blocks(const std::vector<Id>& targets) {
+    // Each block takes its owner from its predecessors, which come before it: a branch's first block, or a shared one.
     std::map<size_t, Id, std::greater<>> pending;
     std::unordered_map<Id, Id> owners;
     std::set<Id> meetings;
@@ -169,8 +176,8 @@ class Structurer {
       pending[post_order_[label]] = label;
       if (owners.try_emplace(label, owner).first->second != owner) meetings.insert(label);
     };
-    if (cases.size() == 1) return {};
-    for (const Case& one : cases) arrive(one.label, one.label);
+    for (const Id target : targets) arrive(target, target);
+    if (pending.size() < 2) return {};
     std::vector<Id> shared;
     while (!pending.empty()) {
       const auto [order, label] = *pending.begin();
@@ -181,20 +188,6 @@ class Structurer {
       }
     }
     return shared;
-  }
-
-  Statements read_switch(Id label) {
-    const std::vector<Case> cases = cases_of(binary_, *block(label).terminator);
-    // A block that several cases reach is placed after the tests, and jumped to.
-    const std::vector<Id> shared = shared_blocks(cases);
-    exits_.insert(shared.begin(), shared.end());
-
-    Statements list = choose(label, cases);
-    for (const Id target : shared) {
-      exits_.erase(target);
-      if (absorb_jumps(list, target)) follow(target, list);
-    }
-    return list;
   }
 
   /// A few cases make a chain of tests. Many are halved, so that the nesting stays shallow.

@@ -25,6 +25,7 @@ Translator::Translator(const Binary& binary, const Origin& origin, ir::Module& m
       surveying_(earlier == nullptr) {}
 
 void Translator::translate(Id entry) {
+  entry_ = entry;
   std::set<Id> variables = effects_[entry].globals;
   if (binary_.entry_points.size() == 1) {
     for (const Instruction* variable : binary_.variables) variables.insert(variable->result);
@@ -72,6 +73,7 @@ ir::FunctionId Translator::function_for(Id id) {
     frame.values[source.parameters[index]->result] = module_[function].parameters[index];
   }
 
+  if (id == entry_) memory_.clear_workgroup_memory(writer, effects_[id].globals);
   emit(frame, tree_of(id, Returns::Kept));
   std::vector<ValueId>& body = module_[writer.block].values;
   if (module_[result].kind != ir::TypeKind::Void) {

@@ -75,6 +75,7 @@ class Translator {
   std::unordered_map<Id, const SourceFile*> files_;
   std::unordered_map<Id, ir::ValueId> privates_;  ///< All their users are inlined into the entry point.
   bool surveying_;
+  Id entry_ = 0;
   bool is_bindless_ = false;
   size_t work_ = 0;
   std::set<Id> failed_;  ///< Results whose faults have been reported, so that their users report none.

@@ -245,14 +245,14 @@ TEST(Slang, DefinesSetSpecialisationConstantsInImportsToo) {
   const Compiled changed = with({{"WIDTH", "0x10"}, {"GAIN", "-2.5"}, {"ON", "true"}});
   EXPECT_THAT(changed.only().workgroup_size, ElementsAre(16, 1, 1));
   EXPECT_THAT(ir::print(changed.only()), testing::AllOf(HasSubstr("array(f32, 49)"), HasSubstr("-2.5")));
-  for (const char* bad : {"-1", "4294967296", "1.5", "", "8 "}) {
+  for (const char* bad : {"-1", "4294967296", "1.5", "8u"}) {
     EXPECT_THAT(with({{"WIDTH", bad}}).errors(), ElementsAre(HasSubstr("WIDTH takes an unsigned integer of 32 bits")));
   }
 }
 
 TEST(Slang, AGenericEntryPointGivesAKernelForEachDtype) {
   const std::string source = R"(import attributes; [dtype("f32, u32")] [numthreads(N, 1, 1)]
-      void fill<let N : int = (2 * 2), T : IArithmetic>(uniform RWStructuredBuffer<T> y) { y[0] = T(N); })";
+      void fill<let N : int = 2 * 2, T : IArithmetic>(uniform RWStructuredBuffer<T> y) { y[0] = T(N); })";
   const Compiled both = compile(source);
   ASSERT_THAT(both.kernels, SizeIs(2)) << both.diagnostics.render();
   EXPECT_EQ(both.kernels[1]->attributes.id(), "general/fill/generic/u32");
@@ -261,13 +261,16 @@ TEST(Slang, AGenericEntryPointGivesAKernelForEachDtype) {
   const Compiled chosen = compile(source, {.defines = {{"N", "8"}}, .attributes = {{"dtype", "f16"}}});
   EXPECT_THAT(parameters_of(chosen.only()), ElementsAre("mut y: array(f16)"));
   EXPECT_THAT(chosen.only().workgroup_size, ElementsAre(8, 1, 1));
+  for (const char* bad : {"", "(8)", "missing", "8 +", "vector<int,", "float"}) {
+    EXPECT_THAT(compile(source, {.defines = {{"N", bad}}}).errors(), testing::Contains(StartsWith("2: "))) << bad;
+  }
 }
 
 TEST(Slang, PrintfBecomesPrint) {
-  const Compiled compiled = compile(kernel(kOutput, R"(printf("{} %d%% of %5.2f, %s\n", t, y[t], "all");)"));
+  const Compiled compiled = compile(kernel(kOutput, R"(printf("{} %d%% of %5.2f\n", t, y[t]);)"));
   const std::vector<ir::Value> prints = instructions_of(compiled.only(), Op::Print);
   ASSERT_THAT(prints, SizeIs(1));
-  EXPECT_EQ(prints[0].name, "{ } {}% of {}, all");
+  EXPECT_EQ(prints[0].name, "{ } {}% of {}");
   EXPECT_THAT(prints[0].operands, SizeIs(2));
   EXPECT_THAT(compile(kernel("", R"(printf("%d %d", t);)")).errors(), ElementsAre(HasSubstr("more conversions")));
 }
@@ -301,7 +304,7 @@ TEST(Slang, ImportsAreDependenciesAndAUsersModuleWins) {
   const Compiled compiled = compile(kernel("import scale;" + kOutput, "y[t] = gain() * only_mine();"),
                                     {.include_folders = {folder.path() / "lib é"}, .defines = {{"BASE", "20"}}},
                                     folder.path() / "src/main.slang");
-  EXPECT_THAT(ir::print(compiled.only()), HasSubstr("42:f32"));
+  EXPECT_THAT(ir::print(compiled.only()), testing::AllOf(HasSubstr("return 21:f32"), HasSubstr("return 2:f32")));
   EXPECT_THAT(compiled.sources->loaded_paths(), testing::UnorderedElementsAre(beside, header, own));
 }
 

@@ -37,8 +37,9 @@ std::string report_on(const std::string& body) {
 TEST(SlangUnderTheChecker, ReportsShowSlangsLines) {
   EXPECT_THAT(report_on("if (t < 2) m[t] = t; GroupMemoryBarrier();\nif (t == 3) store_f32(y[0], 0, m[1][0]);"),
               AllOf(HasSubstr("main.slang:4:"), HasSubstr("data race on `m[1].x`"), HasSubstr("if (t < 2) m[t] = t;")));
-  EXPECT_THAT(report_on("store_f32(y[0], t, corner(float2x2(1, 2, 3, t), t));"),
-              AllOf(HasSubstr("rows.slang:3:"), HasSubstr("index 2 is out of bounds"), HasSubstr("return m[row][0];")));
+  EXPECT_THAT(
+      report_on("store_f32(y[0], t, corner(float2x2(1, 2, 3, t), t));"),
+      AllOf(HasSubstr("rows.slang:3:"), HasSubstr("index 2 is out of bounds for `m`"), HasSubstr("return m[row][0];")));
   EXPECT_THAT(report_on("store_u32(y[t], t, 1);"),
               AllOf(HasSubstr("main.slang:3:"), HasSubstr("the index into y is under 2")));
 }

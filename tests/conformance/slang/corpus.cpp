@@ -58,6 +58,7 @@ const std::vector<Kernel>& corpus() {
     std::vector<Kernel> kernels = compile_file(source_path("tests/conformance/slang/kernels"));
     if (has_spirv_tools()) {
       add_foreign(kernels, "transforms.comp", {});
+      add_foreign(kernels, "extensions.comp", {});
       add_foreign(kernels, "bodies.hlsl", {"-D", "-e", "main"});
     }
     return kernels;

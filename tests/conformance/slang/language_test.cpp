@@ -1,6 +1,8 @@
 #include <bit>
+#include <cmath>
 
 #include "corpus.hpp"
+#include "spate/tests/support/spirv_tools.hpp"
 
 namespace spate::test {
 namespace {
@@ -105,6 +107,21 @@ TEST_P(SlangCorpus, NarrowLoadsBesideNeighboursStores) {
   }
   launch("halves_in_place", {{"y", y}});
   EXPECT_EQ(y, expected);
+}
+
+TEST_P(SlangCorpus, ExtensionsOfGlsl) {
+  if (!has_spirv_tools()) GTEST_SKIP() << "glslang, spirv-as or spirv-opt was not found";
+  const auto bits = [](float number) { return std::bit_cast<int32_t>(number); };
+  std::vector<int32_t> x{0x01020304, 0x01020304, -1, -1, 5, INT32_MAX - 3, INT32_MIN + 1, -2};
+  x.insert(x.end(), {bits(2051), bits(1e-6F), bits(-1e9F), bits(0.25F)});
+  std::vector<int32_t> y(20);
+  launch("extensions", {{"x", x}, {"y", y}});
+  const auto row = [&](size_t index) { return std::span(y).subspan(4 * index, 4); };
+  EXPECT_THAT(row(0), ElementsAre(6, 6, 26, 26));
+  EXPECT_THAT(row(1), ElementsAre(15, INT32_MAX, INT32_MIN, -6));
+  EXPECT_THAT(row(2), ElementsAre(15, INT32_MIN + 6, INT32_MIN + 1021, -1));
+  EXPECT_THAT(row(3), ElementsAre(bits(2052), 0, bits(-INFINITY), bits(0.25F)));
+  EXPECT_THAT(row(4), ElementsAre(1, 2, 3, 0));
 }
 
 }  // namespace
