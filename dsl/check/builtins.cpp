@@ -5,7 +5,7 @@
 #include <map>
 #include <numbers>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "spate/compiler/ir/matrix_typing.hpp"
 #include "spate/dsl/check/construct.hpp"
@@ -195,34 +195,35 @@ Item print(const Call& call) {
 constexpr size_t kMostShown = 32;
 constexpr size_t kAnyNumber = SIZE_MAX;
 constexpr auto kSpecials = std::to_array<Special>({
-    {"shader.buffer", 1, 1, buffer<false>},
-    {"shader.buffer_rw", 1, 1, buffer<true>},
-    {"shader.uniform", 1, 1, uniform},
-    {"shader.workgroup", 2, 2, workgroup},
-    {"shader.grid", 0, kAnyNumber, refuse_call},
-    {"shader.tunable", 0, kAnyNumber, refuse_call},
-    {"struct", 0, kAnyNumber, refuse_call},
-    {"array", 0, kAnyNumber, [](const Call& call) { return construct_array(call.context, call.span, call.arguments); }},
-    {"select", 3, 3,
+    {"shader.buffer", "Type", 1, 1, buffer<false>},
+    {"shader.buffer_rw", "Type", 1, 1, buffer<true>},
+    {"shader.uniform", "Type", 1, 1, uniform},
+    {"shader.workgroup", "Type, count", 2, 2, workgroup},
+    {"shader.grid", "x[, y[, z]]", 0, kAnyNumber, refuse_call},
+    {"shader.tunable", "default, others...", 0, kAnyNumber, refuse_call},
+    {"struct", "", 0, kAnyNumber, refuse_call},
+    {"array", "Type, count | elements...", 0, kAnyNumber,
+     [](const Call& call) { return construct_array(call.context, call.span, call.arguments); }},
+    {"select", "condition, if_true, if_false", 3, 3,
      [](const Call& call) {
        return select(call.context, call.span, call.arguments[0], std::span(call.arguments).last<2>());
      }},
-    {"asuint", 1, 1, bits_as<Scalar::U32>},
-    {"asint", 1, 1, bits_as<Scalar::I32>},
-    {"asfloat", 1, 1, bits_as<Scalar::F32>},
-    {"bitcast", 2, 2, bitcast},
-    {"load_run", 2, 2,
+    {"asuint", "x", 1, 1, bits_as<Scalar::U32>},
+    {"asint", "x", 1, 1, bits_as<Scalar::I32>},
+    {"asfloat", "x", 1, 1, bits_as<Scalar::F32>},
+    {"bitcast", "Type, x", 2, 2, bitcast},
+    {"load_run", "place, count", 2, 2,
      [](const Call& call) { return load_run(call.context, call.span, call.arguments[0], call.arguments[1]); }},
-    {"store_run", 2, 2,
+    {"store_run", "place, array", 2, 2,
      [](const Call& call) { return store_run(call.context, call.span, call.arguments[0], call.arguments[1]); }},
-    {"type_of", 1, 1, type_of},
-    {"len", 1, 1, length},
-    {"invocation_count", 0, 0, invocation_count},
-    {"float_mode", 0, 0, [](const Call& call) -> Item { return Text{name_of(described_kernel(call).float_mode)}; }},
-    {"static_assert", 1, kMostShown + 2, assert_now},
-    {"assert", 1, 2, assert_when_run},
-    {"print", 1, kMostShown + 1, print},
-    {"tile_map", 0, kAnyNumber, refuse_call},
+    {"type_of", "x", 1, 1, type_of},
+    {"len", "x", 1, 1, length},
+    {"invocation_count", "", 0, 0, invocation_count},
+    {"float_mode", "", 0, 0, [](const Call& call) -> Item { return Text{name_of(described_kernel(call).float_mode)}; }},
+    {"static_assert", "condition[, message, values...]", 1, kMostShown + 2, assert_now},
+    {"assert", "condition[, message]", 1, 2, assert_when_run},
+    {"print", "text, values...", 1, kMostShown + 1, print},
+    {"tile_map", "function, tile, others...", 0, kAnyNumber, refuse_call},
 });
 
 /// With no scalar, it is the kernel's dtype.
@@ -290,7 +291,46 @@ Scalar scalar_of_dtype(Context& context, const syntax::Word& name) {
                                        *context.dtype));
 }
 
+/// Spells out a signature of the IR's table.
+BuiltinSummary summary_of(std::string_view name, const ir::OpInfo& about) {
+  static const std::map<char, std::string_view> kLetters{
+      {'T', "T"},   {'S', "T's scalar"}, {'B', "bools"}, {'U', "u32s"},  {'P', "place of T"}, {'b', "bool"},
+      {'u', "u32"}, {'i', "i32"},        {'f', "f32"},   {'2', "vec2f"}, {'3', "vec3u"},      {'4', "vec4u"}};
+  std::vector<std::string_view> operands;
+  for (const char letter : about.operands()) operands.push_back(kLetters.at(letter));
+  BuiltinSummary summary{.signature = fmt::format("{}({})", name, fmt::join(operands, ", "))};
+  if (about.result() != 'v') summary.signature += fmt::format(" -> {}", kLetters.at(about.result()));
+  if (!about.signature.contains('T')) return summary;
+  std::vector<std::string_view> scalars;
+  for (uint32_t index = 0; index < kScalarCount; ++index) {
+    if (const auto scalar = static_cast<Scalar>(index); about.accepts(scalar)) scalars.push_back(name_of(scalar));
+  }
+  const std::string_view shape = about.is(ir::kScalarOnly) ? "scalar"
+                                 : about.is(ir::kVec3Only) ? "vec3"
+                                                           : "scalar or a vector";
+  summary.remark = fmt::format("T is a {} of {}.", shape, fmt::join(scalars, ", "));
+  return summary;
+}
+
 }  // namespace
+
+std::optional<BuiltinSummary> summarize_builtin(std::string_view name) {
+  using Kind = BuiltinSummary::Kind;
+  const auto found = table().find(name);
+  if (found == table().end()) return std::nullopt;
+  const Meaning& meaning = found->second;
+  if (const auto* op = std::get_if<Op>(&meaning)) return summary_of(name, ir::info(*op));
+  if (name == "struct") return BuiltinSummary{Kind::Type, "struct { name: Type, ... }"};
+  if (const auto* special = std::get_if<const Special*>(&meaning)) {
+    return BuiltinSummary{Kind::Function, fmt::format("{}({})", name, (*special)->parameters)};
+  }
+  const auto* type = std::get_if<TypeName>(&meaning);
+  if (type == nullptr) return BuiltinSummary{name == "shader" ? Kind::Module : Kind::Constant, std::string(name)};
+  const std::string_view scalar = type->scalar ? name_of(*type->scalar) : "the kernel's dtype";
+  return BuiltinSummary{Kind::Type, std::string(name),
+                        type->count > 1 ? fmt::format("A vector of {} components of {}.", type->count, scalar)
+                                        : fmt::format("The scalar type that is {}.", scalar)};
+}
 
 std::optional<Item> find_builtin(Context& context, const syntax::Word& name) {
   const auto found = table().find(name.text);

@@ -13,6 +13,8 @@
 
 namespace spate::dsl {
 
+class Observer;
+
 /// Thrown to leave a statement or a field whose error is already reported.
 struct Abandoned {};
 /// Thrown to leave the whole kernel, once a limit is reported.
@@ -27,11 +29,12 @@ struct Site {
 /// One kernel's module while it is built, and its diagnostics.
 class Context {
  public:
-  explicit Context(const Program& whole) : program(whole) {}
+  explicit Context(const Program& whole, Observer* watcher) : program(whole), observer(watcher) {}
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
 
   const Program& program;
+  Observer* const observer;  ///< None in an ordinary compile.
   ir::Module module;
   ir::Builder builder{module};
   Site site;

@@ -168,13 +168,13 @@ Item convert_matrix(const Call& call) {
 }
 
 constexpr auto kMatrixBuiltins = std::to_array<Special>({
-    {"shader.coopmat", 4, 4, matrix_type},
-    {"coopmat_fill", 2, 2, fill},
-    {"coopmat_load", 4, 4, load_matrix},
-    {"coopmat_store", 4, 4, store_matrix},
-    {"coopmat_mul_add", 3, 3, mul_add_matrix},
-    {"coopmat_scale", 2, 2, scale},
-    {"coopmat_convert", 2, 2, convert_matrix},
+    {"shader.coopmat", "component, rows, columns, use", 4, 4, matrix_type},
+    {"coopmat_fill", "Type, x", 2, 2, fill},
+    {"coopmat_load", "Type, place, stride, layout", 4, 4, load_matrix},
+    {"coopmat_store", "matrix, place, stride, layout", 4, 4, store_matrix},
+    {"coopmat_mul_add", "a, b, c", 3, 3, mul_add_matrix},
+    {"coopmat_scale", "matrix, x", 2, 2, scale},
+    {"coopmat_convert", "Type, matrix", 2, 2, convert_matrix},
 });
 
 }  // namespace

@@ -18,6 +18,7 @@ struct Call {
 /// A builtin whose rules no signature in the IR's table can say.
 struct Special {
   std::string_view name;
+  std::string_view parameters;  ///< As an editor shows them.
   size_t least;
   size_t most;
   Item (*run)(const Call&);

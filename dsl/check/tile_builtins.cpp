@@ -167,21 +167,21 @@ Item reduce(const Call& call) {
 }
 
 constexpr auto kBuiltins = std::to_array<Special>({
-    {"shader.tile", 3, 3, tile_type},
-    {"tile_view", 4, 6, view},
-    {"tile_fill", 2, 2,
+    {"shader.tile", "Scalar, rows, columns", 3, 3, tile_type},
+    {"tile_view", "buffer, rows, columns, row_stride[, layers, layer_stride]", 4, 6, view},
+    {"tile_fill", "Type, x", 2, 2,
      [](const Call& call) { return fill_tile(call.context, call.span, wanted_tile(call), call.arguments[1]); }},
-    {"tile_load", 4, 5, load},
-    {"tile_store", 4, 5, store},
-    {"tile_mul_add", 3, 3, mul_add},
-    {"tile_transpose", 1, 1, transpose},
-    {"tile_convert", 2, 2,
+    {"tile_load", "Type, view, row, column[, layer]", 4, 5, load},
+    {"tile_store", "tile, view, row, column[, layer]", 4, 5, store},
+    {"tile_mul_add", "a, b, c", 3, 3, mul_add},
+    {"tile_transpose", "tile", 1, 1, transpose},
+    {"tile_convert", "Scalar, tile", 2, 2,
      [](const Call& call) {
        return convert_tile(call.context, call.span, call.arguments[1], tile_scalar(call, call.arguments[0]));
      }},
-    {"tile_row_sum", 1, 1, reduce<ir::Reduction::Sum>},
-    {"tile_row_max", 1, 1, reduce<ir::Reduction::Max>},
-    {"tile_row_min", 1, 1, reduce<ir::Reduction::Min>},
+    {"tile_row_sum", "tile", 1, 1, reduce<ir::Reduction::Sum>},
+    {"tile_row_max", "tile", 1, 1, reduce<ir::Reduction::Max>},
+    {"tile_row_min", "tile", 1, 1, reduce<ir::Reduction::Min>},
 });
 
 }  // namespace

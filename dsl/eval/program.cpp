@@ -14,13 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The same for every path to one file.
-fs::path identity_of(const fs::path& path) {
-  std::error_code error;
-  const fs::path canonical = fs::canonical(path, error);
-  return error ? path : canonical;
-}
-
 /// Drops each `..` unless a link gives it another meaning.
 fs::path tidy(const fs::path& path) {
   const fs::path plain = path.lexically_normal();
@@ -29,6 +22,12 @@ fs::path tidy(const fs::path& path) {
 
 }  // namespace
 
+fs::path identity_of(const fs::path& path) {
+  std::error_code error;
+  const fs::path canonical = fs::weakly_canonical(path, error);
+  return error ? path : canonical;
+}
+
 const Definition* Unit::find(std::string_view name, size_t position) const {
   const auto found = by_name.find(name);
   if (found == by_name.end()) return nullptr;
@@ -36,12 +35,37 @@ const Definition* Unit::find(std::string_view name, size_t position) const {
   return later == found->second.begin() ? *later : *(later - 1);
 }
 
+const Definition* Unit::find_used(std::string_view name, size_t position) const {
+  for (const std::string_view path : tree->uses) {
+    const std::string_view family = path.substr(0, path.rfind('.') + 1);
+    const std::string_view last = path.substr(family.size());
+    if (last != "*" && last != name) continue;
+    if (const Definition* found = find(fmt::format("{}{}", family, name), position)) return found;
+  }
+  return nullptr;
+}
+
 Program::Program(const SourceFile& file, Sources& sources, const Inputs& inputs, Diagnostics& diagnostics)
-    : sources_(sources), include_folders_(inputs.include_folders), diagnostics_(diagnostics) {
+    : sources_(sources), include_folders_(inputs.include_folders), unsaved_(inputs.unsaved), diagnostics_(diagnostics) {
   const SourceFile& prelude = sources.add("<prelude>", std::string(prelude_text()));
   prelude_ = &add_unit(prelude, syntax::parse(prelude, diagnostics));
   main_ = &add_file(file, identity_of(file.path()));
   for (const auto& [name, value] : inputs.defines) add_define(name, value);
+}
+
+void Program::overlook_syntax_errors() {
+  for (const Unit& unit : units_) {
+    for (syntax::Expression& expression : unit.tree->expressions) {
+      if (auto* function = std::get_if<syntax::Function>(&expression.node)) function->broken = false;
+      if (auto* object = std::get_if<syntax::Object>(&expression.node)) object->broken = false;
+    }
+  }
+}
+
+const std::string* Program::unsaved_text(const fs::path& path) const {
+  if (unsaved_ == nullptr) return nullptr;
+  const auto found = unsaved_->find(identity_of(path));
+  return found != unsaved_->end() ? &found->second : nullptr;
 }
 
 Unit& Program::add_unit(const SourceFile& file, std::unique_ptr<syntax::File> tree) {
@@ -62,11 +86,13 @@ Unit& Program::add_unit(const SourceFile& file, std::unique_ptr<syntax::File> tr
 
 const Unit& Program::add_file(const SourceFile& file, const fs::path& identity) {
   Unit& unit = add_unit(file, syntax::parse(file, diagnostics_));
+  unit.identity = identity;
   by_path_[identity] = &unit;
   for (const syntax::Import& line : unit.tree->imports) {
     importing_.emplace_back(&unit, line.span);
     const Unit* imported = resolve(unit, line);
     importing_.pop_back();
+    unit.imported.push_back(imported);
     if (imported == nullptr) {
       unit.incomplete = true;
     } else if (!line.alias) {
@@ -83,8 +109,10 @@ const Unit* Program::resolve(const Unit& importer, const syntax::Import& line) {
   std::vector<std::string> folders{fs::path(importer.source->path()).parent_path().string()};
   folders.insert(folders.end(), include_folders_.begin(), include_folders_.end());
   std::error_code ignored;
-  const auto holder = std::ranges::find_if(
-      folders, [&](const std::string& folder) { return fs::is_regular_file(fs::path(folder) / line.path, ignored); });
+  const auto holder = std::ranges::find_if(folders, [&](const std::string& folder) {
+    const fs::path candidate = fs::path(folder) / line.path;
+    return fs::is_regular_file(candidate, ignored) || unsaved_text(candidate) != nullptr;
+  });
   if (holder == folders.end()) {
     std::ranges::replace(folders, std::string(), std::string("."));
     diagnostics_.report({.span = line.span,
@@ -107,6 +135,7 @@ const Unit* Program::resolve(const Unit& importer, const syntax::Import& line) {
     if (importing_.size() > limits::kImportNesting) {
       fail("imports are nested too deeply; the limit is {} levels", limits::kImportNesting);
     }
+    if (const std::string* text = unsaved_text(path)) return &add_file(sources_.add(path.string(), *text), identity);
     if (const auto bytes = fs::file_size(path, ignored); !ignored && bytes > limits::kSourceBytes) {
       fail("{:?} has {} bytes; the limit is {}", line.path, bytes, limits::kSourceBytes);
     }

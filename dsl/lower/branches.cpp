@@ -125,7 +125,11 @@ Item Evaluator::take_arm(const syntax::If& choice, bool truth, bool is_by_locals
 }
 
 Item Evaluator::choose(const syntax::If& choice, const Span& span, Use use) {
-  if (use == Use::Value && !choice.otherwise) context_.fault(span, "an `if` that gives a value needs an `else`");
+  if (use == Use::Value && !choice.otherwise) {
+    // Its author may still be typing the first arm.
+    if (context_.observer != nullptr) context_.quietly([&] { choose(choice, span, Use::Discard); });
+    context_.fault(span, "an `if` that gives a value needs an `else`");
+  }
   if (!choice.otherwise) use = Use::Discard;
   const uint32_t faults = context_.faults();
   const uint64_t locals_read = local_numbers_read_;

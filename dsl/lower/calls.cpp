@@ -54,10 +54,19 @@ Item Evaluator::visit(const syntax::Call& call, const syntax::Expression& whole)
     const bool stays_unread = builtin != nullptr && takes_place(*builtin, arguments.size());
     arguments.push_back(stays_unread ? Operand{evaluate(*argument), argument->span} : value(*argument));
   }
-  if (builtin != nullptr && builtin->name == "tile_map") return map_tiles(std::move(arguments), whole.span);
-  if (builtin != nullptr && builtin->name == "shader.tunable") return tunables_.call(whole.span, arguments);
-  if (builtin != nullptr) return call_builtin(context_, whole.span, *builtin, std::move(arguments));
-  if (const auto* made = callee.as<ir::TypeId>()) return construct(context_, whole.span, *made, arguments);
+  if (context_.observer == nullptr) return invoke(callee, std::move(arguments), use);
+  const Item result = invoke(callee, arguments, use);
+  context_.observer->called(context_, whole.span, callee, arguments, result);
+  return result;
+}
+
+Item Evaluator::invoke(const Item& callee, std::vector<Operand> arguments, const syntax::Word& use) {
+  if (const auto* builtin = callee.as<Builtin>()) {
+    if (builtin->name == "tile_map") return map_tiles(std::move(arguments), use.span);
+    if (builtin->name == "shader.tunable") return tunables_.call(use.span, arguments);
+    return call_builtin(context_, use.span, *builtin, std::move(arguments));
+  }
+  if (const auto* made = callee.as<ir::TypeId>()) return construct(context_, use.span, *made, arguments);
   return call_function(*callee.as<Function>(), std::move(arguments), use);
 }
 
@@ -91,9 +100,9 @@ std::vector<bool> Evaluator::check_arguments(const Function& callee, std::vector
 }
 
 std::string Evaluator::describe_call(const syntax::Word& use, std::span<const Operand> arguments) {
-  std::vector<std::string> shown;
-  for (const Operand& argument : arguments) shown.push_back(context_.show(argument.item));
-  return fmt::format("in the call `{}({})`", use.text, fmt::join(shown, ", "));
+  std::vector<std::string> texts;
+  for (const Operand& argument : arguments) texts.push_back(context_.show(argument.item));
+  return fmt::format("in the call `{}({})`", use.text, fmt::join(texts, ", "));
 }
 
 void Evaluator::limit_calls(size_t depth, const Span& span) {
@@ -200,6 +209,7 @@ Evaluator::Instance Evaluator::instantiate(const Function& callee, std::span<con
 }
 
 void Evaluator::run_body(const syntax::Function& source, bool is_entry) {
+  if (context_.observer != nullptr) context_.observer->entered(source);
   frame_.name = name_of(source);
   frame_.is_entry = is_entry;
   if (source.result != nullptr) {

@@ -1,6 +1,7 @@
 #include "spate/dsl/lower/compile.hpp"
 
 #include <map>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -12,7 +13,7 @@ namespace {
 /// Holds the file's object of kernels, which all of them share.
 class Survey {
  public:
-  explicit Survey(const Program& program) : context_(program) {}
+  explicit Survey(const Program& program) : context_(program, nullptr) {}
 
   std::vector<KernelSource> find_kernels(Diagnostics& diagnostics) {
     const Unit& unit = context_.program.main();
@@ -72,6 +73,11 @@ void report_all(KernelCompiler& compiler, Diagnostics& diagnostics) {
 std::vector<ir::ValidModule> compile(const SourceFile& file, const std::shared_ptr<Sources>& sources,
                                      const Options& options, Diagnostics& diagnostics) {
   const Program program(file, *sources, {options.include_folders, options.defines}, diagnostics);
+  return compile(program, sources, options, diagnostics);
+}
+
+std::vector<ir::ValidModule> compile(const Program& program, const std::shared_ptr<Sources>& sources,
+                                     const Options& options, Diagnostics& diagnostics) {
   Survey survey(program);
   std::vector<ir::ValidModule> modules;
   std::map<std::string, Span> ids;
@@ -102,6 +108,16 @@ std::vector<ir::ValidModule> compile(const SourceFile& file, const std::shared_p
     }
   }
   return modules;
+}
+
+void explore(const Program& program, const Options& options) {
+  Survey survey(program);
+  Diagnostics ignored;
+  std::vector<KernelSource> sources = survey.find_kernels(ignored);
+  for (const Definition& definition : std::views::reverse(program.main().definitions)) {
+    sources.push_back({.key = {definition.source->name, definition.source->span}, .definition = &definition});
+  }
+  for (const KernelSource& source : sources) KernelCompiler(program, source, options).explore();
 }
 
 }  // namespace spate::dsl

@@ -11,6 +11,7 @@
 
 #include "spate/dsl/check/construct.hpp"
 #include "spate/dsl/check/context.hpp"
+#include "spate/dsl/check/observer.hpp"
 #include "spate/dsl/lower/tunings.hpp"
 #include "spate/dsl/syntax/restore.hpp"
 
@@ -32,6 +33,8 @@ class Evaluator {
   ir::FunctionId lower_entry(const Function& main);
   ir::FunctionId lower_grid(const Grid& grid);
   ir::FunctionId lower_guard(const Function& guard, const Span& span);
+  /// Walks a function of the main file that the observer hasn't seen, as far as its declared types allow.
+  void sketch(const Function& callee);
 
   Tunables& tunables() { return tunables_; }
 
@@ -105,6 +108,12 @@ class Evaluator {
     Operand value;
     bool falls_through = true;
   };
+
+  /// Shows the observer what a name stands for, and gives that back.
+  Item shown(const Span& name, const Item& item) {
+    if (context_.observer != nullptr) context_.observer->named(context_, name, item);
+    return item;
+  }
 
   // names.cpp
   using Filter = bool (*)(const Item&);
@@ -186,6 +195,7 @@ class Evaluator {
 
   // calls.cpp
   Item visit(const syntax::Call& call, const syntax::Expression& whole);
+  Item invoke(const Item& callee, std::vector<Operand> arguments, const syntax::Word& use);
   Item call_function(Function callee, std::vector<Operand> arguments, const syntax::Word& use);
   std::vector<bool> check_arguments(const Function& callee, std::vector<Operand>& arguments, const syntax::Word& use);
   Instance instantiate(const Function& callee, std::span<const Operand> arguments, const std::vector<bool>& baked,

@@ -14,7 +14,7 @@ Item Evaluator::evaluate(const syntax::Expression& expression, Filter wanted) {
   return std::visit(
       [&]<typename Node>(const Node& node) -> Item {
         if constexpr (std::same_as<Node, syntax::Name>) {
-          return lookup({node.text, span}, wanted);
+          return shown(span, lookup({node.text, span}, wanted));
         } else if constexpr (std::same_as<Node, syntax::Boolean>) {
           return literal_from(node.value);
         } else if constexpr (std::same_as<Node, syntax::String>) {
@@ -100,9 +100,11 @@ Item Evaluator::visit(const syntax::Member& member, const Span& span) {
   // `mod` is also a builtin, and may be a local.
   Item whole = evaluate(*member.whole);
   if (whole.is<Builtin>() && whole.as<Builtin>()->name == "mod") whole = Namespace{scope_.unit, "mod"};
-  if (const auto* object = whole.as<const Object*>()) return field(**object, member.name);
-  if (const auto* names = whole.as<Namespace>()) return namespace_member(*names, member.name);
-  return member_of(context_, span, {whole, member.whole->span}, member.name);
+  const syntax::Word& name = member.name;
+  if (context_.observer != nullptr) context_.observer->opened(context_, name.span, whole);
+  if (const auto* object = whole.as<const Object*>()) return shown(name.span, field(**object, name));
+  if (const auto* names = whole.as<Namespace>()) return shown(name.span, namespace_member(*names, name));
+  return shown(name.span, member_of(context_, span, {whole, member.whole->span}, name));
 }
 
 Item Evaluator::visit(const syntax::Index& index, const Span& span) {

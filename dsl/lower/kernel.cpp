@@ -40,7 +40,7 @@ bool looks_like(std::string_view name, std::string_view setting) {
 }  // namespace
 
 KernelCompiler::KernelCompiler(const Program& program, const KernelSource& source, const Options& options)
-    : source_(source), options_(options), context_(program) {
+    : source_(source), options_(options), context_(program, options.observer) {
   context_.kernel_key = source.key.text;
   context_.module.span = source.key.span;
   context_.module.attributes.kernel_name = source.key.text;
@@ -54,12 +54,14 @@ void KernelCompiler::attempt(const std::function<void()>& step) {
   }
 }
 
+Item KernelCompiler::source_value() {
+  return source_.holder != nullptr ? evaluator_.field(*source_.holder, source_.key)
+                                   : evaluator_.definition(*source_.definition, source_.key.span);
+}
+
 bool KernelCompiler::find_object() {
   Item item;
-  attempt([&] {
-    item = source_.holder != nullptr ? evaluator_.field(*source_.holder, source_.key)
-                                     : evaluator_.definition(*source_.definition, source_.key.span);
-  });
+  attempt([&] { item = source_value(); });
   const auto* found = item.as<const Object*>();
   if (found == nullptr || (*found)->broken) return false;
   const Object& object = **found;

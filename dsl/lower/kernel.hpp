@@ -30,10 +30,13 @@ class KernelCompiler {
   const std::vector<Tuning>& tunings() const { return tunings_; }
   /// None for a kernel that isn't wanted.
   std::vector<Diagnostic> take_diagnostics();
+  /// In place of the above: walks the source's functions that the observer hasn't seen, whether or not it is a kernel.
+  void explore();
 
  private:
   /// Runs a step whose error shouldn't keep later steps from finding theirs.
   void attempt(const std::function<void()>& step);
+  Item source_value();
   bool find_object();
   std::optional<Operand> own_field(std::string_view name);
   std::vector<std::optional<std::string>> dtypes_of(const Operand& field);
@@ -46,6 +49,7 @@ class KernelCompiler {
   void read_tile_stages();
   void lower_code();
   bool is_wanted() const;
+  void explore_fields(const Object& object);
 
   KernelSource source_;
   const Options& options_;

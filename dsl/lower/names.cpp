@@ -16,17 +16,6 @@ void add_names(std::vector<std::string>& names, const Unit& unit, std::string_vi
   }
 }
 
-/// What `use mod.family.*` or `use mod.family.Name` brings into scope.
-const Definition* find_used(const Unit& unit, std::string_view name, size_t position) {
-  for (const std::string_view path : unit.tree->uses) {
-    const std::string_view family = path.substr(0, path.rfind('.') + 1);
-    const std::string_view last = path.substr(family.size());
-    if (last != "*" && last != name) continue;
-    if (const Definition* found = unit.find(fmt::format("{}{}", family, name), position)) return found;
-  }
-  return nullptr;
-}
-
 }  // namespace
 
 const Binding* Evaluator::find_local(const syntax::Word& name, const Binding* from) {
@@ -75,7 +64,7 @@ const Definition* Evaluator::find_definition(const syntax::Word& name) {
   if (imported != nullptr) return imported;
   if (!unit.families.empty()) {
     context_.spend(name.span, unit.tree->uses.size() / 8);
-    if (const Definition* used = find_used(unit, name.text, scope_.position)) return used;
+    if (const Definition* used = unit.find_used(name.text, scope_.position)) return used;
   }
   return own != nullptr && !find_provided(name) ? own : nullptr;
 }
@@ -159,6 +148,7 @@ Item Evaluator::namespace_member(const Namespace& names, const syntax::Word& nam
 }
 
 void Evaluator::bind(const syntax::Word& name, std::optional<Item> item) {
+  if (item) shown(name.span, *item);
   scope_.locals = &bindings_.emplace_back(name, item, context_.site.function, scope_.locals);
 }
 

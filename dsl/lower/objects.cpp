@@ -56,8 +56,9 @@ Item Evaluator::definition(const Definition& defined, const Span& use) {
     }
     evaluate_bases(defined);
     const Item item = constant(*source.value, scope);
-    if (source.type == nullptr) return item;
-    return expect(context_, {item, source.value->span}, type_in(scope, *source.type), fmt::format("`{}`", source.name));
+    if (source.type == nullptr) return shown(source.span, item);
+    const ir::TypeId declared = type_in(scope, *source.type);
+    return shown(source.span, expect(context_, {item, source.value->span}, declared, fmt::format("`{}`", source.name)));
   });
 }
 
@@ -76,7 +77,7 @@ Item Evaluator::field(const Object& object, const syntax::Word& use) {
     if (auto* method = std::get_if<Function>(&item.value)) method->scope.self = &object;
     auto* resource = std::get_if<Resource>(&item.value);
     if (resource != nullptr && resource->name.empty() && &object == context_.kernel) resource->name = found->name.text;
-    return item;
+    return shown(found->name.span, item);
   });
 }
 
@@ -105,6 +106,7 @@ std::vector<NamedOperand> Evaluator::named_operands(const syntax::Object& writte
   for (const auto& [name, expression] : written.fields) {
     if (name.text.empty()) context_.fault(expression->span, "a struct's members can't be spliced");
     operands.push_back({name, are_types ? Operand{type(*expression), expression->span} : value(*expression)});
+    shown(name.span, operands.back().operand.item);
   }
   return operands;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -10,6 +11,10 @@
 #include "spate/dsl/syntax/tree.hpp"
 
 namespace spate::dsl::syntax {
+
+inline constexpr auto kKeywords =
+    std::to_array<std::string_view>({"let", "var", "fn", "if", "else", "elif", "while", "loop", "for", "break",
+                                     "continue", "return", "true", "false", "self"});
 
 /// Keywords are names: the parser tells them by their place. An invalid token is already reported.
 enum class TokenKind : uint8_t { Name, Number, String, Symbol, Invalid, End };

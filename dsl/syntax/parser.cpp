@@ -1,7 +1,6 @@
 #include "spate/dsl/syntax/parser.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include <fmt/format.h>
 
@@ -77,12 +76,7 @@ void Parser::skip_separators() {
   while (at(",") || at(";")) take();
 }
 
-bool Parser::is_keyword(std::string_view text) {
-  static constexpr auto kKeywords =
-      std::to_array<std::string_view>({"let", "var", "fn", "if", "else", "elif", "while", "loop", "for", "break",
-                                       "continue", "return", "true", "false", "self"});
-  return std::ranges::contains(kKeywords, text);
-}
+bool Parser::is_keyword(std::string_view text) { return std::ranges::contains(kKeywords, text); }
 
 Word Parser::word(std::string_view wanted) {
   if (peek().kind != TokenKind::Name) expected(wanted);

@@ -1,9 +1,12 @@
 find_package(CLI11 REQUIRED)
 
+add_subdirectory(lsp)
+
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(spate ${sources})
 target_link_libraries(
-  spate PRIVATE CLI11::CLI11 spate::compiler_codegen spate::compiler_ir spate::compiler_targets spate::dsl_format spate::tools_driver)
+  spate PRIVATE CLI11::CLI11 spate::compiler_codegen spate::compiler_ir spate::compiler_targets spate::dsl_format spate::tools_driver
+                spate::tools_spate_lsp)
 target_include_directories(spate PRIVATE .)
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_DEFINITIONS "SPATE_VERSION=\"${PROJECT_VERSION}\"")
 spate_set_options(spate)

@@ -134,6 +134,7 @@ Command parse_command_line(int count, const char* const* words) {
   TuneCommand tune;
   DevicesCommand devices;
   FormatCommand format;
+  ServeCommand serve;
   add_compile_options(add_command("compile", "Write each kernel's code for each target", compile), compile);
   add_check_options(add_command("check", "Report all that `compile` would, and write nothing", check), check);
   add_list_options(add_command("list", "Show the kernels of sources or packages", list), list);
@@ -143,6 +144,9 @@ Command parse_command_line(int count, const char* const* words) {
       add_command("tune", "Store the fastest kernels of an operation, or with no source of the library", tune), tune);
   add_command("devices", "Show each back end's device", devices);
   add_format_options(add_command("fmt", "Lay out Splash sources in the standard style", format), format);
+  CLI::App& server = add_command("lsp", "Serve an editor's Splash files, on standard input and output", serve);
+  server.add_flag("--stdio", "Changes nothing; some editors pass it");
+  add_source_options(server, serve.options);
 
   try {
     app.parse(count, words);
@@ -153,7 +157,7 @@ Command parse_command_line(int count, const char* const* words) {
   } catch (const CLI::Error& error) {
     misuse("{}", error.what());
   }
-  if (!chosen) misuse("name a command: compile, check, list, run, bench, tune, devices or fmt");
+  if (!chosen) misuse("name a command: compile, check, list, run, bench, tune, devices, fmt or lsp");
   return std::move(*chosen);
 }
 

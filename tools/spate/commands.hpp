@@ -92,13 +92,17 @@ struct FormatCommand {
   bool check = false;
 };
 
+struct ServeCommand {
+  driver::Options options;
+};
+
 /// --help and --version.
 struct PrintCommand {
   std::string text;
 };
 
 using Command = std::variant<PrintCommand, CheckCommand, CompileCommand, ListCommand, RunCommand, BenchCommand,
-                             TuneCommand, DevicesCommand, FormatCommand>;
+                             TuneCommand, DevicesCommand, FormatCommand, ServeCommand>;
 
 /// Throws a UsageError.
 Command parse_command_line(int count, const char* const* words);
@@ -113,5 +117,6 @@ Exit execute(const BenchCommand& command);
 Exit execute(const TuneCommand& command);
 Exit execute(const DevicesCommand& command);
 Exit execute(const FormatCommand& command);
+Exit execute(const ServeCommand& command);
 
 }  // namespace spate::cli

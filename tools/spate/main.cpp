@@ -4,12 +4,20 @@
 #include "console.hpp"
 #include "spate/compiler/base/diagnostics.hpp"
 #include "spate/compiler/base/fail.hpp"
+#include "spate/tools/spate/lsp/server.hpp"
 
 namespace spate::cli {
 
 Exit execute(const PrintCommand& command) {
   print_result(command.text);
   return Exit::Done;
+}
+
+Exit execute(const ServeCommand& command) {
+  const driver::Options& given = command.options;
+  const bool was_shut_down =
+      lsp::serve({.include_folders = given.include_folders, .defines = given.defines, .attributes = given.attributes});
+  return was_shut_down ? Exit::Done : Exit::Fault;
 }
 
 #ifndef SPATE_HAS_RUNTIME
