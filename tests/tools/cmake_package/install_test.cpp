@@ -83,6 +83,18 @@ TEST(Installed, CompilesSlangWithItsModules) {
               testing::IsSupersetOf({"attributes.slang", "storage.slang"}));
 }
 
+TEST(Installed, CompilesCuda) {
+  const fs::path helper = "libexec/spate/spate-cuda";
+  if (!fs::exists(this_build().folder / helper)) GTEST_SKIP() << "this build has no Clang";
+  EXPECT_TRUE(fs::exists(installed() / helper));
+  const ScratchFolder folder;
+  const fs::path source =
+      folder.write("root.cu", "__global__ void root(float* x) { x[threadIdx.x] = sqrtf(x[threadIdx.x]); }");
+  expect_alone({installed() / "bin/spate", "run", source, "root", "--workgroup-size", "2", "--backend", "cpu",
+                "x=[4,9]", "--print", "x"},
+               "x: 2 3\n");
+}
+
 TEST(Installed, HasTheHub) {
   if (!fs::exists(program_path("spate-hub"))) GTEST_SKIP() << "this build has no hub";
   expect_alone({installed() / "bin/spate-hub", "--version"}, output_of({program_path("spate-hub"), "--version"}));
