@@ -52,7 +52,7 @@ TEST(Fetched, BuildsTheExampleAndNothingMore) {
 
   EXPECT_EQ(output_of(alone({build / "embedding"})), kExampleOutput);
   EXPECT_THAT(log, testing::HasSubstr("libspate_runtime_registry.a"));
-  for (const char* part : {"/hub/", "/kernels/", "/tests/", "/tools/bench/", "/runtime/vulkan/"}) {
+  for (const char* part : {"/hub/", "/kernels/", "/tests/", "/tools/bench/", "/runtime/vulkan/", "spate-cuda"}) {
     EXPECT_THAT(log, testing::Not(testing::HasSubstr(part)));
   }
   output_of({this_build().cmake, "--install", build, "--prefix", folder.path() / "prefix"});
