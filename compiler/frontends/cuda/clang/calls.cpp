@@ -32,12 +32,19 @@ bool only_returns_last(const clang::FunctionDecl& function) {
 
 }  // namespace
 
+const clang::FunctionDecl& Translator::callee_of(const clang::CallExpr& call) {
+  if (const clang::FunctionDecl* named = call.getDirectCallee()) return *named;
+  const Pointer pointer = call.getCallee()->getType()->isPointerType() ? value(call.getCallee()).pointer : Pointer{};
+  if (pointer.roots.size() != 1 || !functions_.contains(*pointer.roots.begin())) {
+    flow_.refuse("a call through a pointer is supported only where it always leads to the same function",
+                 "call each function under a condition of its own");
+  }
+  return *functions_.at(*pointer.roots.begin());
+}
+
 Operand Translator::call(const clang::CallExpr& call) {
   if (llvm::isa<clang::CUDAKernelCallExpr>(call)) refuse(call);
-  const clang::FunctionDecl* callee = call.getDirectCallee();
-  if (callee == nullptr) {
-    flow_.refuse("a call through a pointer is not supported", "pass a lambda, or a struct with an `operator()`");
-  }
+  const clang::FunctionDecl* callee = &callee_of(call);
   if (auto result = builtin(call, *callee)) return *result;
 
   llvm::ArrayRef<const Expr*> given(call.getArgs(), call.getNumArgs());
@@ -66,7 +73,7 @@ Operand Translator::call(const clang::CallExpr& call) {
 }
 
 std::vector<Operand> Translator::arguments(const clang::FunctionDecl& callee, llvm::ArrayRef<const Expr*> given) {
-  if (callee.isVariadic()) {
+  if (callee.isVariadic() || given.size() != callee.getNumParams()) {
     flow_.refuse(fmt::format("`{}` takes C's variable arguments, which is not supported", callee.getNameAsString()));
   }
   std::vector<Operand> operands;

@@ -170,11 +170,17 @@ Pointer Translator::place_of(const clang::ValueDecl& declaration) {
       binding != nullptr && !binding->getHoldingVar()) {
     return place(binding->getBinding());
   }
+  if (const auto known = statics_.find(declaration.getCanonicalDecl()); known != statics_.end()) return known->second;
+  if (const auto* function = dyn_cast<clang::FunctionDecl>(&declaration);
+      function && !function->isCXXInstanceMember()) {
+    const Id id = survey_.identify(kNull, reinterpret_cast<uintptr_t>(function->getCanonicalDecl()));
+    functions_[id] = function;
+    return statics_[function->getCanonicalDecl()] = {.roots = {id}};
+  }
   const auto* variable = dyn_cast<clang::VarDecl>(&declaration);
   if (variable == nullptr) {
     flow_.refuse(fmt::format("`{}` is not a variable, and can't be used as a value", declaration.getNameAsString()));
   }
-  if (const auto known = statics_.find(variable->getCanonicalDecl()); known != statics_.end()) return known->second;
   Pointer added;
   flow_.in_prologue([&] { added = add_static(*variable); });
   return statics_[variable->getCanonicalDecl()] = added;
@@ -227,7 +233,7 @@ Pointer Translator::add_dynamic_shared(const clang::VarDecl& variable) {
   if (dynamic_shared_) return *dynamic_shared_;
   if (job_.shared_bytes.value_or(0) <= 0) {
     flow_.refuse(fmt::format("the size of the `extern __shared__` array `{}` is not known", variable.getNameAsString()),
-                 "launch the kernel with a constant number of bytes, or give the array a size and drop `extern`");
+                 "launch the kernel with a constant number of bytes, or give it with `-D SPATE_SHARED_BYTES=N`");
   }
   const Id id = survey_.identify(kNull, 0);
   const Shape& shape = shapes_.bytes(std::min<int64_t>(*job_.shared_bytes, INT32_MAX), 1);

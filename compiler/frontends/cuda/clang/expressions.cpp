@@ -208,6 +208,7 @@ Operand Translator::cast(const clang::CastExpr& cast) {
     case clang::CK_IntegralToFloating:
     case clang::CK_FloatingToIntegral:
     case clang::CK_FloatingToBoolean: return {to_number(flow_, shapes_.of(cast.getType()), operand(from))};
+    case clang::CK_FunctionToPointerDecay:
     case clang::CK_ArrayToPointerDecay: return {.pointer = place(from)};
     case clang::CK_NullToPointer: return {.pointer = {.roots = {kNull}}};
     case clang::CK_PointerToBoolean: return {memory_.is_set(value(from).pointer)};

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cctype>
+#include <ranges>
 
 #include <fmt/ranges.h>
 
+#include "spate/compiler/base/fail.hpp"
 #include "spate/compiler/base/workgroup.hpp"
 #include "spate/compiler/frontends/cuda/clang/launches.hpp"
 #include "spate/compiler/frontends/cuda/clang/translator.hpp"
@@ -109,6 +111,14 @@ class KernelCompiler {
 
   /// The largest serves every launch, if all are known.
   std::optional<int64_t> shared_bytes() const {
+    for (const auto& [name, text] : options_.defines | std::views::reverse) {
+      if (name != "SPATE_SHARED_BYTES") continue;
+      int32_t given = 0;
+      if (llvm::StringRef(text).getAsInteger(10, given) || given < 1) {
+        fail("SPATE_SHARED_BYTES must be a whole number above 0, not {:?}", text);
+      }
+      return given;
+    }
     int64_t most = 0;
     for (const Launch& launch : launches_) {
       if (!launch.shared_bytes) return std::nullopt;
@@ -222,6 +232,7 @@ Reply compile_kernels(const Request& request, std::shared_ptr<Sources>& sources)
     reply.headers = unit.headers();
     reply.diagnostics = unit.errors_of_file(inventory.kernels, inventory.declared);
     if (!reply.diagnostics.empty()) reply.diagnostics.back().notes.append_range(unit.missing_headers());
+    reply.diagnostics.append_range(unit.warnings());
     for (const clang::FunctionDecl* declared : inventory.declared) {
       const clang::FunctionTemplateDecl* pattern = declared->getDescribedFunctionTemplate();
       if (pattern == nullptr || !declared->doesThisDeclarationHaveABody()) continue;

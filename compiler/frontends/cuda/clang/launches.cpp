@@ -67,6 +67,17 @@ class Scanner : public clang::ConstDynamicRecursiveASTVisitor {
                           .shared_bytes = sizes.getNumArgs() > 2 ? integer_of(sizes.getArg(2), 0) : 0};
       for (const clang::Decl* kernel : kernels_of(*call)) found_.launches.emplace_back(launch).kernel = kernel;
     }
+    // Explicit instances say which are wanted, whatever else the host launches.
+    std::set<const clang::Decl*> chosen;
+    for (const clang::FunctionDecl* kernel : found_.kernels) {
+      if (kernel->getTemplateSpecializationKind() == clang::TSK_ExplicitInstantiationDefinition) {
+        chosen.insert(kernel->getPrimaryTemplate());
+      }
+    }
+    std::erase_if(found_.kernels, [&](const clang::FunctionDecl* kernel) {
+      return kernel->getTemplateSpecializationKind() == clang::TSK_ImplicitInstantiation &&
+             chosen.contains(kernel->getPrimaryTemplate());
+    });
     return std::move(found_);
   }
 

@@ -39,12 +39,7 @@ const Shape& Shapes::bytes(uint64_t size, uint64_t alignment) {
 }
 
 const Shape& Shapes::make(clang::QualType type) {
-  if (type->isPointerType() || type->isReferenceType() || type->isNullPtrType()) {
-    if (type->isFunctionPointerType() || type->isFunctionReferenceType()) {
-      flow_.refuse("pointers to functions are not supported", "pass a lambda, or a struct with an `operator()`");
-    }
-    return pointer_;
-  }
+  if (type->isPointerType() || type->isReferenceType() || type->isNullPtrType()) return pointer_;
   if (type->isBooleanType()) return number(Scalar::U8, Scalar::Bool);
   if (type->isFloat16Type()) return number(Scalar::F16, Scalar::F16);
   if (type->isBFloat16Type()) return number(Scalar::BF16, Scalar::BF16);

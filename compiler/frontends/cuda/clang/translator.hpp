@@ -23,7 +23,7 @@ class Translator {
  public:
   struct Job {
     const clang::FunctionDecl* kernel = nullptr;
-    std::optional<int64_t> shared_bytes;  ///< Of its launches.
+    std::optional<int64_t> shared_bytes;  ///< For its `extern __shared__` arrays.
   };
 
   /// The module has its workgroup size. Warnings, and Clang's errors in what is reached, go to `diagnostics`.
@@ -125,6 +125,7 @@ class Translator {
 
   // calls.cpp
   Operand call(const clang::CallExpr& call);
+  const clang::FunctionDecl& callee_of(const clang::CallExpr& call);
   void construct(const Pointer& object, clang::QualType type, const clang::CXXConstructExpr& construction);
   std::vector<Operand> arguments(const clang::FunctionDecl& callee, llvm::ArrayRef<const Expr*> given);
   Operand inline_call(const Expr& site, const clang::FunctionDecl& callee, const Pointer& self,
@@ -149,6 +150,7 @@ class Translator {
   Memory memory_;
   Frame* frame_ = nullptr;
   std::map<const clang::Decl*, Pointer> statics_;
+  std::map<Id, const clang::FunctionDecl*> functions_;  ///< Those that are used as values.
   std::optional<Pointer> dynamic_shared_;
   std::vector<ir::ValueId> warp_barriers_;
   uint64_t calls_ = 0;

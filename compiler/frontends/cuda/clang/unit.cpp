@@ -73,14 +73,16 @@ class Unit::Includes : public clang::PPCallbacks {
  public:
   explicit Includes(Unit& unit) : unit_(unit) {}
 
-  bool FileNotFound(llvm::StringRef name) override {
-    const auto is_among = [&](std::initializer_list<const char*> starts) {
-      return std::ranges::any_of(starts, [&](const char* start) { return name.starts_with(start); });
-    };
-    const bool is_standard = !name.contains('.') || is_among({"std", "math.h", "float.h", "limits.h", "assert.h",
-                                                              "string.h", "time.h", "cuda.h", "device_", "sys/"});
-    if (!is_standard) unit_.missing_headers_.push_back(name.str());
-    return true;
+  bool FileNotFound(llvm::StringRef) override { return true; }
+
+  void InclusionDirective(clang::SourceLocation, const clang::Token&, llvm::StringRef name, bool is_angled,
+                          clang::CharSourceRange range, clang::OptionalFileEntryRef file, llvm::StringRef,
+                          llvm::StringRef, const clang::Module*, bool, clang::SrcMgr::CharacteristicKind) override {
+    constexpr std::array kStandard{"std",      "math.h", "float.h", "limits.h", "assert.h",
+                                   "string.h", "time.h", "cuda.h",  "device_",  "sys/"};
+    const auto starts = [&](const char* start) { return name.starts_with(start); };
+    if (file || !name.contains('.') || std::ranges::any_of(kStandard, starts)) return;
+    unit_.missing_headers_.push_back({{range.getBegin(), name.str()}, is_angled});
   }
 
  private:
@@ -276,13 +278,25 @@ std::vector<Diagnostic> Unit::errors_of_file(const Functions& kernels, const Fun
   return found;
 }
 
-std::vector<Note> Unit::missing_headers() const {
+std::vector<Note> Unit::missing_headers() {
   std::vector<Note> notes;
-  notes.reserve(missing_headers_.size());
-  for (const std::string& header : missing_headers_) {
-    notes.push_back({{}, fmt::format("the header `{}` wasn't found, and was skipped; -I names its folder", header)});
+  for (const auto& [header, is_angled] : missing_headers_) {
+    if (is_angled)
+      notes.push_back({span_of(header.place), fmt::format("`{}` was not found, and is skipped", header.text)});
   }
   return notes;
+}
+
+std::vector<Diagnostic> Unit::warnings() {
+  std::vector<Diagnostic> found;
+  for (const auto& [header, is_angled] : missing_headers_) {
+    if (is_angled) continue;
+    found.push_back({.severity = Severity::Warning,
+                     .span = span_of(header.place),
+                     .message = fmt::format("`{}` was not found, and is skipped", header.text),
+                     .help = "if the kernels need it, name its folder with -I"});
+  }
+  return found;
 }
 
 }  // namespace spate::cuda_frontend

@@ -34,8 +34,10 @@ class Unit {
   /// The errors that hid a kernel or ended the parse, `#error` and failed static assertions. Those in `kernels` are
   /// left to them. `declared` also has the templates.
   std::vector<Diagnostic> errors_of_file(const Functions& kernels, const Functions& declared);
-  /// For what may be the cause of an error.
-  std::vector<Note> missing_headers() const;
+  /// Those in angle brackets, which may be the cause of an error.
+  std::vector<Note> missing_headers();
+  /// Of the missing headers in quotes, as their macros may change the kernels with no error.
+  std::vector<Diagnostic> warnings();
 
  private:
   class Action;
@@ -67,10 +69,10 @@ class Unit {
   std::shared_ptr<Sources> sources_ = std::make_shared<Sources>();
   std::map<clang::FileID, const SourceFile*> files_;
   std::vector<ClangError> errors_;
-  std::vector<std::string> missing_headers_;
-  std::vector<Word> words_;                       ///< The user's identifiers, in order.
-  std::vector<clang::SourceRange> kernel_texts_;  ///< From each `__global__` to the end of its declaration.
-  int open_braces_ = -1;                          ///< Within the last of those; -1 once it has ended.
+  std::vector<std::pair<Message, bool>> missing_headers_;  ///< With whether each is in angle brackets.
+  std::vector<Word> words_;                                ///< The user's identifiers, in order.
+  std::vector<clang::SourceRange> kernel_texts_;           ///< From each `__global__` to the end of its declaration.
+  int open_braces_ = -1;                                   ///< Within the last of those; -1 once it has ended.
   std::vector<clang::SourceRange> kernel_definitions_;
   std::multimap<const clang::IdentifierInfo*, const clang::Decl*> broken_;
   std::map<const clang::Decl*, std::vector<Diagnostic>> errors_by_declaration_;

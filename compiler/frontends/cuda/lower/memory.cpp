@@ -71,7 +71,9 @@ Pointer Memory::add_local(Id id, const std::string& name, const Shape& shape, co
 }
 
 Pointer Memory::add_shared(Id id, const std::string& name, const Shape& shape) {
-  if (shape.is_split()) flow_.refuse(fmt::format("the `__shared__` variable `{}` holds a pointer, or nothing", name));
+  if (shape.is_split() && scalars_in(shape).empty()) return add_local(id, name, shape);
+  if (shape.is_split())
+    flow_.refuse(fmt::format("the `__shared__` variable `{}` holds a pointer, which is not supported", name));
   Root& root = add_root(id, name, &shape, Space::Workgroup);
   root.facts.flat |= holds_narrow_integer(shape);
   const ir::Global global{.name = name, .space = Space::Workgroup, .type = type_in_memory(root), .span = flow_.span};

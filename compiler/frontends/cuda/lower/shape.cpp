@@ -89,6 +89,7 @@ Scalar unit_within(uint64_t bytes) { return bytes >= 4 ? Scalar::U32 : bytes >= 
 
 std::vector<Scalar> scalars_in(const Shape& shape) {
   if (shape.kind == Shape::Kind::Number) return {shape.stored};
+  if (shape.kind == Shape::Kind::Pointer) return {Scalar::U64};
   if (shape.kind == Shape::Kind::Array) return scalars_in(*shape.element);
   std::vector<Scalar> scalars;
   for (const Shape::Field& field : shape.fields) scalars.append_range(scalars_in(*field.shape));

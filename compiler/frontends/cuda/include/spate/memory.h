@@ -45,17 +45,21 @@ __device__ inline unsigned atomicDec(unsigned* place, unsigned most) {
   return __spate::update(place, [=](unsigned old) { return old == 0 || old > most ? most : old - 1; });
 }
 
-#define __SPATE_BLOCK_ATOMIC(name) \
-  template <class T, class... Values> __device__ T name##_block(T* place, Values... values) { return name(place, T(values)...); }
-__SPATE_BLOCK_ATOMIC(atomicAdd)
-__SPATE_BLOCK_ATOMIC(atomicSub)
-__SPATE_BLOCK_ATOMIC(atomicMin)
-__SPATE_BLOCK_ATOMIC(atomicMax)
-__SPATE_BLOCK_ATOMIC(atomicAnd)
-__SPATE_BLOCK_ATOMIC(atomicOr)
-__SPATE_BLOCK_ATOMIC(atomicXor)
-__SPATE_BLOCK_ATOMIC(atomicExch)
-__SPATE_BLOCK_ATOMIC(atomicCAS)
+#define __SPATE_SCOPED(name, scope)    \
+  template <class T, class... Values> \
+  __device__ T name##scope(T* place, Values... values) { return name(place, T(values)...); }
+#define __SPATE_SCOPES(name) __SPATE_SCOPED(name, _block) __SPATE_SCOPED(name, _system)
+__SPATE_SCOPES(atomicAdd)
+__SPATE_SCOPES(atomicSub)
+__SPATE_SCOPES(atomicMin)
+__SPATE_SCOPES(atomicMax)
+__SPATE_SCOPES(atomicAnd)
+__SPATE_SCOPES(atomicOr)
+__SPATE_SCOPES(atomicXor)
+__SPATE_SCOPES(atomicExch)
+__SPATE_SCOPES(atomicCAS)
+__SPATE_SCOPES(atomicInc)
+__SPATE_SCOPES(atomicDec)
 
 __device__ void __threadfence() __SPATE_REFUSE(": nothing orders two blocks on other GPUs, so use a second kernel");
 __device__ void __threadfence_system() __SPATE_REFUSE("");

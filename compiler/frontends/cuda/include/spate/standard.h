@@ -60,6 +60,8 @@ __device__ int printf(const char* format, ...) __SPATE_OP("print");
 __device__ void memcpy(void* to, const void* from, size_t bytes) __SPATE_OP("copy_bytes");
 __device__ void* malloc(size_t) __SPATE_REFUSE("; pass a buffer for scratch memory");
 __device__ void free(void*) __SPATE_REFUSE("");
+__device__ long clock() __SPATE_REFUSE("; `spate bench` times a kernel");
+__device__ long long clock64() __SPATE_REFUSE("; `spate bench` times a kernel");
 __device__ void __trap() __SPATE_REFUSE("; the checker tests an `assert`");
 
 namespace std {
