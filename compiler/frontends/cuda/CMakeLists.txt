@@ -25,8 +25,7 @@ add_executable(spate-cuda ${with_clang} ${without_clang} headers.cpp main.cpp)
 spate_set_options(spate-cuda)
 set_target_properties(
   spate-cuda PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP
-                        RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/spate"
-                        INSTALL_RPATH "$ORIGIN/../../lib")
+                        RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/spate")
 # The time is spent in Clang and in the passes, so optimising the rest would only slow the build.
 target_compile_options(spate-cuda PRIVATE -O0)
 target_include_directories(spate-cuda SYSTEM PRIVATE "${clang_prefix}/include")
@@ -36,9 +35,11 @@ set(archives
     clangTooling clangFrontend clangDriver clangOptions clangParse clangSerialization clangSema clangAPINotes clangEdit
     clangAnalysis clangAnalysisLifetimeSafety clangASTMatchers clangAST clangLex clangBasic clangSupport)
 list(TRANSFORM archives REPLACE "(.+)" "${clang_libraries}/lib\\1.a")
-file(GLOB llvm_archives "${clang_libraries}/libLLVM*.a")
-list(FILTER llvm_archives INCLUDE REGEX
-     "libLLVM(Frontend[A-Za-z]*|Support|Demangle|Option|TargetParser|BinaryFormat|Bit[A-Za-z]*|Core|Remarks|Object|MC|MCParser|ProfileData|WindowsDriver|Plugins|TextAPI|IRReader|AsmParser|Symbolize|DebugInfo[A-Za-z]*)\\.a$")
+set(llvm_archives
+    AsmParser BinaryFormat Bit* Core DebugInfo* Demangle Frontend* IRReader MC MCParser Object Option Plugins ProfileData
+    Remarks Support Symbolize TargetParser TextAPI WindowsDriver)
+list(TRANSFORM llvm_archives REPLACE "(.+)" "${clang_libraries}/libLLVM\\1.a")
+file(GLOB llvm_archives ${llvm_archives})
 find_library(SPATE_ZLIB NAMES z libz.so.1 REQUIRED)
 find_library(SPATE_ZSTD zstd REQUIRED)
 target_link_libraries(
@@ -58,4 +59,8 @@ file(CONFIGURE OUTPUT generated/cuda_headers.inc CONTENT "@entries@" @ONLY)
 target_include_directories(spate-cuda PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
 
 set_property(SOURCE compile.cpp APPEND PROPERTY COMPILE_DEFINITIONS "SPATE_CUDA_PROGRAM=\"$<TARGET_FILE:spate-cuda>\"")
+# In another project's build, spate_add_kernels asks for it only when there is a CUDA source.
+if(PROJECT_IS_TOP_LEVEL)
+  add_dependencies(spate_compiler_frontends spate-cuda)
+endif()
 install(TARGETS spate-cuda RUNTIME DESTINATION libexec/spate)

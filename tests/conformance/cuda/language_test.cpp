@@ -9,6 +9,8 @@
 
 #include "cuda_test.hpp"
 #include "library.cuh"
+#include "spate/runtime/backends/cuda/compiler.hpp"
+#include "spate/tests/cuda_shim/shim.hpp"
 #include "spate/tests/support/numbers.hpp"
 
 namespace spate::test {
@@ -17,20 +19,53 @@ namespace {
 using CudaLanguage = CudaSourceTest;
 SPATE_ON_EVERY_BACKEND(CudaLanguage);
 
-TEST_P(CudaLanguage, GivesWhatTheHostsCompilerGives) {
-#define ENTRY(name) {#name, language::name},
-  const std::vector<std::pair<const char*, int (*)(int, int)>> cases{LANGUAGE_CASES(ENTRY)};
-  constexpr int kSide = 81;
-  const auto results = output<int32_t>(cases.size() * kSide * kSide);
-  run(kernel("language.cu", "all_cases"), {{"results", results}}, Groups{kSide, 1, 1});
-  const std::vector<int32_t> actual = results.read();
-  for (size_t i = 0; i < cases.size(); ++i) {
+#define ENTRY(name) std::pair{#name, &language::name},
+constexpr std::array kCases{LANGUAGE_CASES(ENTRY)};
+constexpr int kSide = 81;
+constexpr size_t kResults = kCases.size() * kSide * kSide;
+
+void expect_the_hosts_results(const std::vector<int32_t>& actual) {
+  for (size_t i = 0; i < kCases.size(); ++i) {
     for (int pair = 0; pair < kSide * kSide; ++pair) {
       const int a = (pair / kSide) - 40;
       const int b = (pair % kSide) - 40;
-      const int expected = cases[i].second(a, b);
-      EXPECT_EQ(actual[(pair * cases.size()) + i], expected) << cases[i].first << "(" << a << ", " << b << ")";
-      if (actual[(pair * cases.size()) + i] != expected) break;
+      const int expected = kCases.at(i).second(a, b);
+      EXPECT_EQ(actual[(pair * kCases.size()) + i], expected) << kCases.at(i).first << "(" << a << ", " << b << ")";
+      if (actual[(pair * kCases.size()) + i] != expected) break;
+    }
+  }
+}
+
+TEST_P(CudaLanguage, GivesWhatTheHostsCompilerGives) {
+  const auto results = output<int32_t>(kResults);
+  run(kernel("language.cu", "all_cases"), {{"results", results}}, Groups{kSide, 1, 1});
+  expect_the_hosts_results(results.read());
+}
+
+TEST(CudaAsCuda, GivesWhatTheHostsCompilerGivesUnderTheShim) {
+  if (!cuda_frontend::is_available() || !CudaShim::is_available()) GTEST_SKIP() << "Clang or the compiler isn't here";
+  const Kernel kernel = CudaSourceTest::kernel("language.cu", "all_cases");
+  std::vector<int32_t> results(kResults);
+  CudaShim({kernel.compiled().program(Target::Cuda), 1})
+      .run(0, {.workgroup_size = {kSide, 1, 1},
+               .groups = {kSide, 1, 1},
+               .arguments = {std::as_writable_bytes(std::span(results))}});
+  expect_the_hosts_results(results);
+}
+
+TEST(CudaAsCuda, NvrtcAcceptsEveryKernel) {
+  if (!cuda_frontend::is_available()) GTEST_SKIP() << "spate-cuda, which holds Clang, isn't here";
+  const ScratchFolder cache;
+  std::unique_ptr<backends::cuda::Compiler> nvrtc;
+  try {
+    nvrtc = std::make_unique<backends::cuda::Compiler>(13, cache.path());
+  } catch (const Error& absent) {
+    GTEST_SKIP() << absent.what();
+  }
+  for (const char* file : {"dense.cu", "library.cu", "warps.cu"}) {
+    for (const Kernel& kernel : CudaSourceTest::kernels(file)) {
+      const Program& program = *kernel.compiled().program(Target::Cuda);
+      EXPECT_TRUE(nvrtc->cubin(program.code, 90).contains(program.entry_point)) << kernel.info().id();
     }
   }
 }

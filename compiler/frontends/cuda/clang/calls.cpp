@@ -6,6 +6,7 @@
 #include <clang/AST/RecordLayout.h>
 #include <fmt/format.h>
 
+#include "spate/compiler/base/fail.hpp"
 #include "spate/compiler/frontends/cuda/clang/translator.hpp"
 
 namespace spate::cuda_frontend {
@@ -13,8 +14,8 @@ namespace {
 
 using llvm::dyn_cast;
 
-constexpr uint32_t kMostValues = 400'000;
-constexpr uint64_t kMostCalls = 100'000;
+constexpr uint32_t kMostValues = 200'000;
+constexpr uint64_t kMostCalls = 10'000;
 
 size_t count_returns(const clang::Stmt* statement) {
   if (statement == nullptr || llvm::isa<clang::Expr>(statement)) return 0;
@@ -118,10 +119,7 @@ Operand Translator::inline_call(const Expr& site, const clang::FunctionDecl& cal
     if (outer->function == definition) flow_.refuse(fmt::format("`{}` is recursive, which is not supported", name));
   }
   if (flow_.module.values.size() > kMostValues || ++calls_ > kMostCalls) {
-    throw SourceError({.span = flow_.module.span,
-                       .message = fmt::format("once its calls are inlined, this kernel has more than {} instructions "
-                                              "or {} calls",
-                                              kMostValues, kMostCalls)});
+    fail("once its calls are inlined, this kernel has more than {} instructions or {} calls", kMostValues, kMostCalls);
   }
 
   Frame frame{.function = definition, .caller = frame_, .id = identify(&site), .self = self};

@@ -148,7 +148,7 @@ class KernelCompiler {
         if (survey.has_learnt()) continue;
         diagnostics_.report(error.diagnostic());
         return std::nullopt;
-      } catch (const InternalError& error) {
+      } catch (const std::exception& error) {
         diagnostics_.error(span_, error.what());
         return std::nullopt;
       }

@@ -174,7 +174,8 @@ void Unit::find_broken(const clang::DeclContext& scope) {
     const bool is_devices = llvm::isa<clang::TypeDecl>(inner) || is_constant ||
                             inner->hasAttr<clang::CUDADeviceAttr>() || inner->hasAttr<clang::CUDAConstantAttr>() ||
                             inner->hasAttr<clang::CUDASharedAttr>();
-    const bool has_bad_value = is_constant && variable->hasInit() && variable->getInit()->containsErrors();
+    const bool has_bad_value = is_constant && !variable->hasExternalStorage() &&
+                               (!variable->hasInit() || variable->getInit()->containsErrors());
     if (is_devices && (inner->isInvalidDecl() || has_bad_value)) broken_.emplace(named->getIdentifier(), inner);
   }
 }
@@ -244,7 +245,7 @@ std::vector<Diagnostic> Unit::errors_in(const clang::Decl& declaration) {
     std::set<const clang::Decl*> named;
     for (auto word = first; word != words_.end() && holds(range, word->place); ++word) {
       for (const auto& [name, broken] : llvm::make_range(broken_.equal_range(word->name))) {
-        if (named.insert(broken).second) found.append_range(errors_in(*broken));
+        if (named.insert(broken).second) found.append_range(causes_of(*broken));
       }
     }
   }
@@ -252,6 +253,18 @@ std::vector<Diagnostic> Unit::errors_in(const clang::Decl& declaration) {
     if (holds(range, error.message.place)) found.push_back(diagnostic_of(error));
   }
   return known->second = std::move(found);
+}
+
+/// A declaration's text ends before a value that Clang has dropped, so the error may come just after it.
+std::vector<Diagnostic> Unit::causes_of(const clang::Decl& broken) {
+  std::vector<Diagnostic> found = errors_in(broken);
+  if (!found.empty()) return found;
+  const Span name = span_of(broken.getLocation());
+  for (const ClangError& error : errors_) {
+    const Span at = span_of(error.message.place);
+    if (at.file == name.file && at.line == name.line) found.push_back(diagnostic_of(error));
+  }
+  return found;
 }
 
 std::vector<Diagnostic> Unit::errors_of_file(const Functions& kernels, const Functions& declared) {

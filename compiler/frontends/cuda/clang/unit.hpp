@@ -60,6 +60,7 @@ class Unit {
 
   void watch(const clang::Token& token);
   void find_broken(const clang::DeclContext& scope);
+  std::vector<Diagnostic> causes_of(const clang::Decl& broken);
   bool is_before(clang::SourceLocation a, clang::SourceLocation b) const;
   bool holds(clang::SourceRange range, clang::SourceLocation place) const;
   Diagnostic diagnostic_of(const ClangError& error);
