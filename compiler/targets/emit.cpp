@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "spate/compiler/base/fail.hpp"
-#include "spate/compiler/ir/walk.hpp"
+#include "spate/compiler/targets/common/pipeline.hpp"
 #include "spate/compiler/targets/cuda/emit_cuda.hpp"
 #include "spate/compiler/targets/spirv/emit_spirv.hpp"
 #include "spate/compiler/targets/wgsl/emit_wgsl.hpp"
@@ -25,13 +25,6 @@ void check_parameters(const ir::Module& module, std::string_view option, std::sp
   }
 }
 
-/// They are for the interpreter. Dropping them first also drops what only they use.
-void drop_prints_and_asserts(ir::Module& module) {
-  ir::rewrite(module, [&](ir::Builder&, ir::ValueId id) {
-    return module[id].op == ir::Op::Print || module[id].op == ir::Op::Assert ? ir::ValueId{} : id;
-  });
-}
-
 }  // namespace
 
 Program emit(const ir::ValidModule& module, Target target, const EmitOptions& options) {
@@ -40,8 +33,8 @@ Program emit(const ir::ValidModule& module, Target target, const EmitOptions& op
   for (const std::vector<uint32_t>& set : options.shared_bindings) {
     check_parameters(*module, "shared_bindings", set, ir::Space::Buffer);
   }
-  ir::Module copy = *module;
-  drop_prints_and_asserts(copy);
+  check_parameters(*module, "aliased_buffers", options.aliased_buffers, ir::Space::Buffer);
+  ir::Module copy = copy_for_target(module);
   switch (target) {
     case Target::Spirv: return emit_spirv(std::move(copy), options);
     case Target::Wgsl: return emit_wgsl(std::move(copy), options);

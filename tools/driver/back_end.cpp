@@ -35,7 +35,7 @@ std::vector<Job> plan_jobs(const std::vector<ir::ValidModule>& modules, const Op
     jobs.push_back({.kernel = kernel});
     for (const Output output : kOutputs) {
       const std::optional<Target> target = as_target(output);
-      if (attributes.target && attributes.target != target) continue;
+      if (!can_write(output) || (attributes.target && attributes.target != target)) continue;
       const Job job{.kernel = kernel,
                     .output = output,
                     .for_package = attributes.tuning_rank == 0 && std::ranges::contains(options.targets, target),
@@ -81,8 +81,7 @@ void report(Job& job, const ir::Module& module, Diagnostics& diagnostics) {
 
 std::vector<Emitted> emit_all(const std::vector<ir::ValidModule>& modules, const Options& options,
                               Diagnostics& diagnostics) {
-  // After an error, the buffer that is missing may be the faulty kernel's.
-  if (!diagnostics.has_errors()) check_aliases(modules, options.host, diagnostics);
+  check_host_options(modules, options.host, diagnostics);
   std::vector<Emitted> emitted(modules.size());
   std::vector<Job> jobs = plan_jobs(modules, options);
   PathStripper stripper;

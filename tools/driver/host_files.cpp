@@ -9,6 +9,7 @@
 
 #include "spate/compiler/base/text.hpp"
 #include "spate/compiler/ir/walk.hpp"
+#include "spate/compiler/targets/cross/emit_cross.hpp"
 #include "spate/compiler/targets/cuda/matrices/support.hpp"
 #include "spate/compiler/targets/describe_file.hpp"
 
@@ -43,8 +44,6 @@ AllowedFeatures features_for(Output output, const HostOptions& host) {
   return features;
 }
 
-}  // namespace
-
 void check_aliases(const std::vector<ir::ValidModule>& modules, const HostOptions& host, Diagnostics& diagnostics) {
   std::vector<std::string> buffers;
   for (const ir::ValidModule& module : modules) buffers.append_range(std::views::keys(buffers_by_name(*module)));
@@ -55,6 +54,21 @@ void check_aliases(const std::vector<ir::ValidModule>& modules, const HostOption
                                       meant ? fmt::format("; did you mean `{}`?", *meant) : ""));
   }
 }
+
+}  // namespace
+
+void check_host_options(const std::vector<ir::ValidModule>& modules, const HostOptions& host,
+                        Diagnostics& diagnostics) {
+  // After an error, the buffer that is missing may be the faulty kernel's.
+  if (!diagnostics.has_errors()) check_aliases(modules, host, diagnostics);
+  for (const Output output : host.outputs) {
+    if (can_write(output)) continue;
+    diagnostics.error(
+        {}, fmt::format("the target {} needs SPIRV-Cross, and this spate was built without it", name_of(output)));
+  }
+}
+
+bool can_write(Output output) { return as_target(output) || targets::has_spirv_cross(); }
 
 std::vector<std::vector<uint32_t>> aliases_of(const ir::Module& module, const HostOptions& host) {
   const std::map<std::string, uint32_t> buffers = buffers_by_name(module);
@@ -103,6 +117,7 @@ targets::EmitOptions emit_options_for(const ir::Module& module, Output output, c
 }
 
 KernelFile emit_file(const ir::ValidModule& module, Output output, const targets::EmitOptions& options) {
+  if (!as_target(output)) return targets::emit_cross(module, output, options);
   return targets::describe_file(*module, output, targets::emit(module, *as_target(output), options), options);
 }
 

@@ -9,8 +9,10 @@
 // From what another host asks for, to one kernel's file.
 namespace spate::driver {
 
-/// Reports each name among the aliases that no kernel has as a buffer.
-void check_aliases(const std::vector<ir::ValidModule>& modules, const HostOptions& host, Diagnostics& diagnostics);
+/// Reports each name among the aliases that no kernel has as a buffer, and each output that can't be written.
+void check_host_options(const std::vector<ir::ValidModule>& modules, const HostOptions& host, Diagnostics& diagnostics);
+bool can_write(Output output);
+
 /// The sets that have two or more of the kernel's buffers. Sets that have one in common become one.
 std::vector<std::vector<uint32_t>> aliases_of(const ir::Module& module, const HostOptions& host);
 

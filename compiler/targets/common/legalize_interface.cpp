@@ -1,6 +1,7 @@
 #include <set>
 #include <vector>
 
+#include "spate/compiler/base/diagnostics.hpp"
 #include "spate/compiler/ir/walk.hpp"
 #include "spate/compiler/passes/access_by_scalars.hpp"
 #include "spate/compiler/passes/add_element_offsets.hpp"
@@ -42,20 +43,30 @@ Scalar unit_for(const Module& module, ir::TypeId element, uint32_t alignment) {
 }
 
 /// Besides the unaligned views: an element offset can't reach a struct that lies off a multiple of its stride.
-void split_unaligned_elements(Module& module, const EmitOptions& options, bool bound) {
+void split_unaligned_elements(Module& module, const EmitOptions& options, bool offsets) {
   for (const ir::GlobalId id : passes::used_globals(module, Space::Buffer)) {
     const ir::TypeId element = module[module[id].type].element;
     const uint32_t alignment = passes::is_among(module[id], options.unaligned_buffers)
                                    ? bytes_of(module.types.first_scalar(element))
                                    : module.types.alignment_of(element);
-    if (alignment < (bound ? module.types.stride_of(element) : module.types.alignment_of(element))) {
+    if (alignment < (offsets ? module.types.stride_of(element) : module.types.alignment_of(element))) {
       passes::access_by_scalars(module, id, unit_for(module, element, alignment));
     }
   }
 }
 
+/// One narrow integer that the target lacks takes the other with it.
+bool lacks_its_narrow_integers(const Module& module, Target target, const AllowedFeatures& allowed) {
+  for (ir::TypeId id{0}; id.index < module.types.size(); ++id.index) {
+    if (!module[id].is_scalar_or_vector() || !holds_narrow_integers(module, id)) continue;
+    if (target == Target::Wgsl || !(module[id].scalar == Scalar::U8 ? allowed.storage8 : allowed.storage16))
+      return true;
+  }
+  return false;
+}
+
 /// Portable SPIR-V and WGSL have no float atomics. WGSL also has no narrow integers, and declares whole arrays atomic.
-void keep_awkward_memory_in_words(Module& module, Target target) {
+void keep_awkward_memory_in_words(Module& module, Target target, const AllowedFeatures& allowed) {
   std::vector<bool> awkward(module.globals.size());
   ir::walk(module, [&](ir::ValueId id) {
     const ir::Value& value = module[id];
@@ -65,10 +76,10 @@ void keep_awkward_memory_in_words(Module& module, Target target) {
     const bool plain = type.kind == ir::TypeKind::Scalar || type.element == value.type;
     if (module[value.type].scalar == Scalar::F32 || (target == Target::Wgsl && !plain)) awkward[global.index] = true;
   });
-  if (target == Target::Wgsl) {
-    for (const ir::GlobalId id : passes::used_globals(module, Space::Buffer)) {
-      if (holds_narrow_integers(module, module[id].type)) awkward[id.index] = true;
-    }
+  const bool widens = lacks_its_narrow_integers(module, target, allowed);
+  for (const ir::GlobalId id : passes::used_globals(module, Space::Buffer)) {
+    if (widens && holds_narrow_integers(module, module[id].type)) awkward[id.index] = true;
+    if (!allowed.storage16 && module.types.holds_scalar(module[id].type, Scalar::F16)) awkward[id.index] = true;
   }
   for (uint32_t i = 0; i < awkward.size(); ++i) {
     if (awkward[i]) passes::access_by_scalars(module, {i}, Scalar::U32);
@@ -88,17 +99,28 @@ void split_vectors_stored_in_parts(Module& module) {
   for (const ir::GlobalId id : split) passes::access_by_scalars(module, id, unit_for(module, module[id].type, 4));
 }
 
-bool has_narrow_integers(const Module& module) {
-  for (uint32_t i = 0; i < module.types.size(); ++i) {
-    const ir::Type& type = module[ir::TypeId{i}];
-    if (type.is_scalar_or_vector() && holds_narrow_integers(module, {i})) return true;
+void emulate_subgroups_for(Module& module, const EmitOptions& options) {
+  const uint32_t needed = needed_subgroup_size(module);
+  if (options.features.subgroups) {
+    return passes::emulate_subgroups(module, {.needed = needed, .device = options.device_subgroup_size});
   }
-  return false;
+  try {
+    constexpr uint32_t kUsualSize = 32;
+    passes::emulate_subgroups(module, {.needed = needed != 0 ? needed : kUsualSize});
+  } catch (const SourceError& error) {
+    Diagnostic refusal = error.diagnostic();
+    refusal.message =
+        "this needs the feature `subgroups`, which the options rule out; it can't be emulated, because part of a "
+        "subgroup may skip it";
+    refusal.help = "allow the feature, or let all of a subgroup reach this together";
+    throw SourceError(std::move(refusal));
+  }
 }
 
 }  // namespace
 
 bool emulates_subgroups(const Module& module, const EmitOptions& options) {
+  if (!options.features.subgroups) return true;
   const uint32_t needed = options.device_subgroup_size == 0 ? 0 : needed_subgroup_size(module);
   return needed != 0 && needed != options.device_subgroup_size;
 }
@@ -120,29 +142,32 @@ void legalize_runs(Module& module, Target target, const EmitOptions& options) {
 void legalize_interface(Module& module, Target target, const EmitOptions& options) {
   const bool bound = binds_buffers(target, options);
   const bool shader = target != Target::Cuda;
-  const passes::SubgroupSizes sizes{.needed = needed_subgroup_size(module), .device = options.device_subgroup_size};
+  const bool offsets = bound && !options.plain_interface;
   // The host evaluates the grid, from the parameters as they were declared.
   module.grid = module.guard = {};
   drop_idle_write_access(module);
   run_passes(
       module, options,
       {
-          {"emulate_subgroups", [&](Module& m) { passes::emulate_subgroups(m, sizes); },
+          {"emulate_subgroups", [&](Module& m) { emulate_subgroups_for(m, options); },
            emulates_subgroups(module, options)},
           {"flatten_workgroup", passes::flatten_workgroup, shader},
           {"split_grid", passes::split_grid, options.split_grid},
           {"read_dynamic_uniforms", [&](Module& m) { passes::read_dynamic_uniforms(m, options.dynamic_uniforms); },
            !options.dynamic_uniforms.empty()},
           {"pack_narrow_uniforms", passes::pack_narrow_uniforms, shader},
-          {"split_unaligned_elements", [&](Module& m) { split_unaligned_elements(m, options, bound); }},
-          {"add_element_offsets", passes::add_element_offsets, bound},
+          {"split_unaligned_elements", [&](Module& m) { split_unaligned_elements(m, options, offsets); }},
+          {"add_element_offsets", passes::add_element_offsets, offsets},
           {"share_bindings", [&](Module& m) { passes::share_bindings(m, options.shared_bindings); },
            bound && !options.shared_bindings.empty()},
-          {"keep_awkward_memory_in_words", [&](Module& m) { keep_awkward_memory_in_words(m, target); }, shader},
+          {"keep_awkward_memory_in_words",
+           [&](Module& m) { keep_awkward_memory_in_words(m, target, options.features); }, shader},
           {"split_vectors_stored_in_parts", split_vectors_stored_in_parts, target == Target::Wgsl},
-          {"widen_narrow_integers", passes::widen_narrow_integers,
-           target == Target::Wgsl && has_narrow_integers(module)},
       });
+  // The passes above may have made narrow integers of their own.
+  run_passes(module, options,
+             {{"widen_narrow_integers", passes::widen_narrow_integers,
+               shader && lacks_its_narrow_integers(module, target, options.features)}});
 }
 
 }  // namespace spate::targets

@@ -71,8 +71,9 @@ BufferOrder find_buffer_order(const ir::Module& module, const EmitOptions& optio
   for (const ir::Global& global : module.globals) {
     // Views that share a binding have become one global, which is writable if any of them was.
     const bool aliased =
-        !options.descriptor_bindings &&
-        std::ranges::any_of(options.shared_bindings, [&](const auto& set) { return passes::is_among(global, set); });
+        passes::is_among(global, options.aliased_buffers) ||
+        (!options.descriptor_bindings &&
+         std::ranges::any_of(options.shared_bindings, [&](const auto& set) { return passes::is_among(global, set); }));
     order.constant.push_back(global.space == ir::Space::Buffer && !global.writable && !aliased);
   }
   order.barriers_order_buffers = Tracer(module, order.constant).trace().touches_then_meets;

@@ -5,6 +5,8 @@
 #include "spate/compiler/base/diagnostics.hpp"
 #include "spate/compiler/base/fail.hpp"
 #include "spate/compiler/ir/walk.hpp"
+#include "spate/compiler/passes/emulate_f16.hpp"
+#include "spate/compiler/passes/emulate_int64.hpp"
 #include "spate/compiler/passes/expand_builtins.hpp"
 #include "spate/compiler/passes/leave_loops_at_the_bottom.hpp"
 #include "spate/compiler/passes/lower_bf16.hpp"
@@ -16,6 +18,7 @@
 #include "spate/compiler/targets/spirv/matrix_units.hpp"
 #include "spate/compiler/targets/spirv/printer.hpp"
 #include "spate/compiler/targets/spirv/tools.hpp"
+#include "spate/compiler/targets/spirv/without_float_controls.hpp"
 
 namespace spate::targets {
 namespace {
@@ -40,10 +43,23 @@ void check(const Module& module) {
   });
 }
 
+/// Takes away the features that are of no use without something else that is ruled out.
+EmitOptions consistent(EmitOptions options, FloatMode mode) {
+  AllowedFeatures& features = options.features;
+  // These need SPIR-V 1.3's instructions, or its storage class.
+  if (options.spirv_minor_version.value_or(3) < 3)
+    features.subgroups = features.storage16 = features.storage8 = features.device_addresses = false;
+  if (!features.float_controls && mode == FloatMode::Exact) features.f16 = false;
+  if (!features.device_addresses) options.descriptor_bindings = true;
+  return options;
+}
+
 }  // namespace
 
-Program emit_spirv(Module module, const EmitOptions& options) {
+Program emit_spirv(Module module, const EmitOptions& wanted, const Pass& last) {
   check(module);
+  const EmitOptions options = consistent(wanted, module.float_mode);
+  const AllowedFeatures& allowed = options.features;
   const bool plain_matrices = passes::mentions_matrices(module) && !spirv::has_units_for_matrices(module, options);
   const bool tiled = passes::uses_tiles(module);
   std::vector<spirv::AlignedView> aligned_views;
@@ -55,9 +71,13 @@ Program emit_spirv(Module module, const EmitOptions& options) {
           {"simplify", passes::simplify},
           {"lower_runs", [&](Module& m) { legalize_runs(m, Target::Spirv, options); }},
           {"lower_bf16", passes::lower_bf16},
+          {"emulate_f16", passes::emulate_f16, !allowed.f16},
           {"legalize_interface", [&](Module& m) { legalize_interface(m, Target::Spirv, options); }},
-          {"expand_builtins", [](Module& m) { passes::expand_builtins(m, std::array{ir::Op::Erf}); }},
-          {"pin_semantics", [](Module& m) { passes::pin_semantics(m, Target::Spirv); }},
+          {"expand_builtins", [&](Module& m) { passes::expand_builtins(m, builtins_that_shaders_lack(options)); }},
+          {"pin_semantics", [](Module& m) { passes::pin_semantics(m, Target::Spirv); }, allowed.float_controls},
+          {"pin_semantics", spirv::pin_semantics_without_float_controls, !allowed.float_controls},
+          {"emulate_int64", passes::emulate_int64, !allowed.int64},
+          last,
           {"leave_loops_at_the_bottom", passes::leave_loops_at_the_bottom, options.bottom_tested_loops},
           {"simplify", passes::simplify},
       });
@@ -68,6 +88,7 @@ Program emit_spirv(Module module, const EmitOptions& options) {
   spirv::have_host_check(aligned_views, program);
   program.entry_point = spirv::kEntryPoint;
   program.code = spirv::Printer(legal, interface, options).print();
+  join_split_uniforms(program.fields);
   if (const auto fault = spirv::find_fault(program.code)) {
     bug("the SPIR-V of {} is invalid: {}", legal->attributes.id(), *fault);
   }

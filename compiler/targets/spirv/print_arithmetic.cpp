@@ -40,7 +40,6 @@ constexpr auto kCore = std::to_array<Row<spv::Op>>({
     {Op::Greater, OpFOrdGreaterThan, OpSGreaterThan, OpUGreaterThan},
     {Op::GreaterEqual, OpFOrdGreaterThanEqual, OpSGreaterThanEqual, OpUGreaterThanEqual},
     {Op::Bitcast, OpBitcast, OpBitcast, OpBitcast},
-    {Op::Select, {}, {}, {}, OpSelect},
     {Op::All, {}, {}, {}, OpAll},
     {Op::Any, {}, {}, {}, OpAny},
     {Op::Dot, OpDot},
@@ -131,6 +130,16 @@ Id Printer::keep_unfused(Id result, const ir::Value& value) {
     writer_.decorate(result, {spv::Decoration::NoContraction});
   }
   return result;
+}
+
+Id Printer::select(const ir::Value& value) {
+  const Id type = types_.of(value.type);
+  Words operands = use(value.operands);
+  const uint32_t count = module_[value.type].count;
+  if (writer_.version() < kVersion14 && module_.type_of(value.operands[0]).count < count) {
+    operands[0] = emit(OpCompositeConstruct, types_.of(Scalar::Bool, count), {}, Words(count, operands[0]));
+  }
+  return emit(OpSelect, type, {}, operands);
 }
 
 Id Printer::construct(const ir::Value& value) {

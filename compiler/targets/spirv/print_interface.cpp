@@ -13,13 +13,14 @@ void Printer::declare_globals() {
   declare_arguments(StorageClass::PushConstant, 0, program.inline_bytes);
   declare_arguments(StorageClass::Uniform, program.inline_bytes, program.argument_bytes);
 
+  const StorageClass storage = writer_.version() < kVersion13 ? StorageClass::Uniform : StorageClass::StorageBuffer;
   for (size_t i = 0; i < program.bindings.size(); ++i) {
     const ir::GlobalId id = interface_.binding_globals[i];
     if (!id) continue;
-    const Id variable = declare_variable(StorageClass::StorageBuffer, declare_buffer_block(id), module_[id].name);
+    const Id variable = declare_variable(storage, declare_buffer_block(id), module_[id].name);
     bind(variable, program.bindings[i].slot);
     if (!order_.constant[id.index]) writer_.decorate(variable, {Decoration::Aliased});
-    homes_[id.index] = {.variable = variable, .storage = StorageClass::StorageBuffer};
+    homes_[id.index] = {.variable = variable, .storage = storage};
   }
   for (const ir::GlobalId id : passes::used_globals(module_, ir::Space::Workgroup)) {
     homes_[id.index].variable =
@@ -47,9 +48,10 @@ void Printer::declare_arguments(StorageClass storage, uint32_t from, uint32_t to
 
   const bool spilled = storage == StorageClass::Uniform;
   const Id block = writer_.distinct_type(spv::Op::OpTypeStruct, members);
-  writer_.name(block, spilled ? "MoreArguments" : "Arguments");
+  const bool second = from > 0;
+  writer_.name(block, second ? "MoreArguments" : "Arguments");
   writer_.decorate(block, {Decoration::Block});
-  const Id variable = declare_variable(storage, block, spilled ? "more_arguments" : "arguments");
+  const Id variable = declare_variable(storage, block, second ? "more_arguments" : "arguments");
   if (spilled) bind(variable, std::ranges::find(program.bindings, BindingKind::Arguments, &Binding::kind)->slot);
   for (uint32_t member = 0; member < members.size(); ++member) {
     const ir::GlobalId id = interface_.field_globals[fields[member]];
@@ -69,7 +71,7 @@ Id Printer::declare_buffer_block(ir::GlobalId id) {
   const Id block = writer_.distinct_type(spv::Op::OpTypeStruct, std::array{types_.of(buffer.type, Layout::Explicit)});
   writer_.name(block, buffer.name + "_buffer");
   writer_.name_member(block, 0, "elements");
-  writer_.decorate(block, {Decoration::Block});
+  writer_.decorate(block, {writer_.version() < kVersion13 ? Decoration::BufferBlock : Decoration::Block});
   writer_.decorate_member(block, 0, {Decoration::Offset, 0U});
   if (order_.constant[id.index]) {
     writer_.decorate_member(block, 0, {Decoration::NonWritable});
@@ -84,7 +86,7 @@ Id Printer::declare_variable(StorageClass storage, Id type, std::string_view nam
   const Id variable = writer_.new_id();
   writer_.declarations.add(spv::Op::OpVariable, {pointer, variable, storage});
   writer_.name(variable, name);
-  global_variables_.push_back(variable);
+  if (storage == StorageClass::Input || writer_.version() >= kVersion14) interface_variables_.push_back(variable);
   return variable;
 }
 

@@ -1,3 +1,4 @@
+#include "spate/compiler/base/diagnostics.hpp"
 #include "spate/compiler/base/fail.hpp"
 #include "spate/compiler/ir/walk.hpp"
 #include "spate/compiler/passes/lower_runs.hpp"
@@ -84,19 +85,43 @@ Id Printer::element(ir::ValueId id) {
   return emit(spv::Op::OpBitcast, type, {emit(spv::Op::OpAccessChain, first, {}, chain)});
 }
 
+/// Copies a value from the type that buffers hold to the one that functions do, or back.
+Id Printer::relay(Id content, const ir::Value& access, ir::TypeId type, Layout to) {
+  const ir::Type& shape = module_[type];
+  if (shape.kind != ir::TypeKind::Array && shape.kind != ir::TypeKind::Struct) return content;
+  if (writer_.version() >= kVersion14) return emit(spv::Op::OpCopyLogical, types_.of(type, to), {content});
+  // Each element takes an instruction, and an operand of one more.
+  constexpr uint64_t kMostRelayedBytes = 32'768;
+  if (module_.types.size_of(type) > kMostRelayedBytes) {
+    throw SourceError(
+        {.span = access.span,
+         .message = fmt::format("this target copies at most {} bytes at once from or to a buffer, and {} has {}",
+                                kMostRelayedBytes, module_.types.name(type), module_.types.size_of(type)),
+         .help = "copy it element by element"});
+  }
+  const Layout from = to == Layout::None ? Layout::Explicit : Layout::None;
+  Words parts(shape.element ? shape.count : shape.members.size());
+  for (uint32_t i = 0; i < parts.size(); ++i) {
+    const ir::TypeId part = shape.element ? shape.element : shape.members[i].type;
+    parts[i] = relay(emit(spv::Op::OpCompositeExtract, types_.of(part, from), {content, i}), access, part, to);
+  }
+  return emit(spv::Op::OpCompositeConstruct, types_.of(type, to), {}, parts);
+}
+
 Id Printer::load(const ir::Value& value) {
   const ir::ValueId pointer = value.operands[0];
   const Id stored = type_behind(pointer);
   const Id wanted = types_.of(value.type);
   const Id result = emit(spv::Op::OpLoad, stored, {address(pointer)}, memory_operands(pointer));
-  return stored == wanted ? result : emit(spv::Op::OpCopyLogical, wanted, {result});
+  return stored == wanted ? result : relay(result, value, value.type, Layout::None);
 }
 
 void Printer::store(const ir::Value& value) {
   const ir::ValueId pointer = value.operands[0];
+  const ir::TypeId type = module_[value.operands[1]].type;
   const Id stored = type_behind(pointer);
   Id content = use(value.operands[1]);
-  if (stored != types_.of(module_[value.operands[1]].type)) content = emit(spv::Op::OpCopyLogical, stored, {content});
+  if (stored != types_.of(type)) content = relay(content, value, type, Layout::Explicit);
   body_.add(spv::Op::OpStore, {address(pointer), content}, memory_operands(pointer));
 }
 

@@ -12,8 +12,10 @@ Printer::Printer(const ir::ValidModule& module, const Interface& interface, cons
     : module_(*module),
       interface_(interface),
       by_address_(!options.descriptor_bindings),
+      float_controls_(options.features.float_controls),
       vulkan_memory_model_(interface.program.requirements.matrix_units != MatrixUnits::None),
       order_(find_buffer_order(module_, options)),
+      writer_(options.spirv_minor_version),
       types_(module_, writer_),
       ids_(module_.values.size()),
       is_constant_(module_.values.size()),
@@ -31,10 +33,10 @@ std::string Printer::print() {
 void Printer::print_entry_point() {
   const Id entry = function_ids_[module_.entry.index];
   Words rest = encode_text(kEntryPoint);
-  rest.append_range(global_variables_);
+  rest.append_range(interface_variables_);
   writer_.entry_point.add(spv::Op::OpEntryPoint, {spv::ExecutionModel::GLCompute, entry}, rest);
   writer_.entry_point.add(spv::Op::OpExecutionMode, {entry, spv::ExecutionMode::LocalSize}, module_.workgroup_size);
-  if (module_.float_mode == FloatMode::Fast) return;
+  if (module_.float_mode == FloatMode::Fast || !float_controls_) return;
 
   writer_.require(spv::Capability::SignedZeroInfNanPreserve);
   writer_.entry_point.add(spv::Op::OpExecutionMode, {entry, spv::ExecutionMode::SignedZeroInfNanPreserve, 32U});
@@ -74,6 +76,7 @@ Id Printer::compute(const ir::Value& value) {
     case Op::Load: return load(value);
     case Op::Construct: return construct(value);
     case Op::Extract: return extract(value);
+    case Op::Select: return select(value);
     case Op::Convert: return convert(value);
     case Op::Call:
       return emit(spv::Op::OpFunctionCall, types_.of(value.type), {function_ids_[value.callee().index]},

@@ -74,6 +74,7 @@ class Printer {
   Words memory_operands(ir::ValueId pointer, uint32_t least_alignment = 1) const;
   Id variable(const ir::Value& value);
   Id element(ir::ValueId id);
+  Id relay(Id content, const ir::Value& access, ir::TypeId type, Layout to);
   Id load(const ir::Value& value);
   void store(const ir::Value& value);
   Id atomic(const ir::Value& value);
@@ -82,6 +83,7 @@ class Printer {
   // print_arithmetic.cpp
   Id arithmetic(const ir::Value& value);
   Id special_arithmetic(const ir::Value& value, Id type, const Words& operands);
+  Id select(const ir::Value& value);
   Id construct(const ir::Value& value);
   Id extract(const ir::Value& value);
   Id convert(const ir::Value& value);
@@ -102,6 +104,7 @@ class Printer {
   const ir::Module& module_;
   const Interface& interface_;
   const bool by_address_;
+  const bool float_controls_;
   /// Matrices need it. It has no `Coherent`: accesses say that they are shared, and barriers publish them.
   const bool vulkan_memory_model_;
   const BufferOrder order_;
@@ -114,7 +117,7 @@ class Printer {
   std::vector<Home> homes_;
   std::map<spv::BuiltIn, Id> builtins_;
   std::map<Intrinsic, Id> combiners_;
-  Words global_variables_;
+  Words interface_variables_;
 
   // Of the function in hand.
   Section variables_;

@@ -28,7 +28,7 @@ constexpr auto kNeeds = std::to_array<Need>({
     {Capability::Int8, "shaderInt8", "", "VK_KHR_shader_float16_int8", 2},
     {Capability::Int16, "shaderInt16"},
     {Capability::Int64, "shaderInt64"},
-    {Capability::StorageBuffer16BitAccess, "storageBuffer16BitAccess", "", "VK_KHR_16bit_storage", 1},
+    {Capability::StorageBuffer16BitAccess, "storageBuffer16BitAccess"},
     {Capability::StorageBuffer8BitAccess, "storageBuffer8BitAccess", "", "VK_KHR_8bit_storage", 2},
     {Capability::PhysicalStorageBufferAddresses, "bufferDeviceAddress", "", "VK_KHR_buffer_device_address", 2},
     {Capability::DotProduct, "shaderIntegerDotProduct", "", "VK_KHR_shader_integer_dot_product", 3},
@@ -106,13 +106,10 @@ void add_vulkan_needs(KernelFile& file) {
     }
   }
   if (found.halves_in_subgroups) add(kHalvesInSubgroups);
-  // With each of these comes the extension that it depends on.
+  // The second depends on the first.
   if (minor == 4) {
     add_once(file.api.extensions, "VK_KHR_shader_float_controls");
     add_once(file.api.extensions, "VK_KHR_spirv_1_4");
-  }
-  if (std::ranges::contains(file.api.extensions, "VK_KHR_16bit_storage")) {
-    add_once(file.api.extensions, "VK_KHR_storage_buffer_storage_class");
   }
 }
 

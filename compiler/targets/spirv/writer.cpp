@@ -11,10 +11,14 @@ namespace {
 
 constexpr size_t kLongestName = 200;
 
-/// None for what SPIR-V 1.5 has.
-std::string_view extension_for(spv::Capability capability) {
+/// None for what the version has.
+std::string_view extension_for(spv::Capability capability, uint32_t version) {
   using enum spv::Capability;
   switch (capability) {
+    case SignedZeroInfNanPreserve: return version < kVersion14 ? "SPV_KHR_float_controls" : "";
+    case StorageBuffer8BitAccess: return version < kVersion15 ? "SPV_KHR_8bit_storage" : "";
+    case PhysicalStorageBufferAddresses: return version < kVersion15 ? "SPV_KHR_physical_storage_buffer" : "";
+    case DotProduct: return version < kVersion16 ? "SPV_KHR_integer_dot_product" : "";
     case BFloat16TypeKHR: return "SPV_KHR_bfloat16";
     case CooperativeMatrixKHR: return "SPV_KHR_cooperative_matrix";
     case TensorAddressingNV: return "SPV_NV_tensor_addressing";
@@ -108,7 +112,8 @@ std::string Writer::bytes() const {
   std::set<std::string_view> extensions;
   for (const spv::Capability capability : capabilities_) {
     start.add(spv::Op::OpCapability, {capability});
-    if (const std::string_view extension = extension_for(capability); !extension.empty()) extensions.insert(extension);
+    if (const std::string_view extension = extension_for(capability, version_); !extension.empty())
+      extensions.insert(extension);
   }
   for (const std::string_view extension : extensions) start.add(spv::Op::OpExtension, {}, encode_text(extension));
   if (extended_set_ != 0) start.add(spv::Op::OpExtInstImport, {extended_set_}, encode_text("GLSL.std.450"));

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <map>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -19,6 +20,9 @@ namespace spate::targets::spirv {
 using Id = uint32_t;
 using Words = std::vector<uint32_t>;
 
+inline constexpr uint32_t kVersion10 = 0x00010000;
+inline constexpr uint32_t kVersion13 = 0x00010300;
+inline constexpr uint32_t kVersion14 = 0x00010400;
 inline constexpr uint32_t kVersion15 = 0x00010500;
 inline constexpr uint32_t kVersion16 = 0x00010600;
 
@@ -50,6 +54,10 @@ Words encode_text(std::string_view text);
 /// Collects a module's sections in any order, and writes them in the one that SPIR-V asks for.
 class Writer {
  public:
+  /// A version that is given stays, and what it lacks comes by extensions.
+  explicit Writer(std::optional<uint32_t> minor_version)
+      : version_(minor_version ? kVersion10 | (*minor_version << 8) : kVersion15), version_is_fixed_(minor_version) {}
+
   Section entry_point;  ///< With its execution modes.
   Section declarations;
   Section functions;
@@ -58,7 +66,8 @@ class Writer {
   Id next_id() const { return next_id_; }
   void require(spv::Capability capability) { capabilities_.insert(capability); }
   bool has(spv::Capability capability) const { return capabilities_.contains(capability); }
-  void require_version(uint32_t version) { version_ = std::max(version_, version); }
+  void require_version(uint32_t version) { version_ = version_is_fixed_ ? version_ : std::max(version_, version); }
+  uint32_t version() const { return version_; }
   /// The GLSL.std.450 instructions.
   Id extended_set();
 
@@ -76,7 +85,8 @@ class Writer {
   std::string bytes() const;
 
  private:
-  uint32_t version_ = kVersion15;
+  uint32_t version_;
+  bool version_is_fixed_;
   Id next_id_ = 1;
   Id extended_set_ = 0;
   std::set<spv::Capability> capabilities_{spv::Capability::Shader};

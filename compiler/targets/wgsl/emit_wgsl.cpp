@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "spate/compiler/passes/converge_barriers.hpp"
+#include "spate/compiler/passes/emulate_f16.hpp"
 #include "spate/compiler/passes/emulate_int64.hpp"
 #include "spate/compiler/passes/expand_builtins.hpp"
 #include "spate/compiler/passes/hide_faulty_constants.hpp"
@@ -42,40 +43,29 @@ void copy_atomic_arrays_by_element(Module& module) {
   });
 }
 
-/// The host writes a uniform that emulate_int64 has cut in two as one value.
-void join_split_uniforms(std::vector<Field>& fields) {
-  for (size_t i = 1; i < fields.size(); ++i) {
-    Field& before = fields[i - 1];
-    if (fields[i].kind != FieldKind::Uniform || before.kind != FieldKind::Uniform ||
-        before.parameter != fields[i].parameter)
-      continue;
-    before.size += fields[i].size;
-    fields.erase(fields.begin() + static_cast<std::ptrdiff_t>(i));
-  }
-}
-
 }  // namespace
 
 Program emit_wgsl(Module module, const EmitOptions& options) {
   wgsl::PrintOptions printing{.browser = options.browser};
   const bool tiled = passes::uses_tiles(module);
-  const ir::ValidModule legal =
-      legalize(std::move(module), options,
-               {
-                   {"lower_tiles", [&](Module& m) { passes::lower_tiles(m, tile_options(options)); }, tiled},
-                   {"lower_matrices", [](Module& m) { passes::lower_matrices(m, {needed_subgroup_size(m)}); }},
-                   {"simplify", passes::simplify},
-                   {"lower_runs", [&](Module& m) { legalize_runs(m, Target::Wgsl, options); }},
-                   {"lower_bf16", passes::lower_bf16},
-                   {"legalize_interface", [&](Module& m) { legalize_interface(m, Target::Wgsl, options); }},
-                   {"expand_builtins", [](Module& m) { passes::expand_builtins(m, std::array{ir::Op::Erf}); }},
-                   {"pin_semantics", [](Module& m) { passes::pin_semantics(m, Target::Wgsl); }},
-                   {"emulate_int64", passes::emulate_int64},
-                   {"copy_atomic_arrays_by_element", copy_atomic_arrays_by_element},
-                   {"simplify", passes::simplify},
-                   {"converge_barriers", [&](Module& m) { printing.broadcast = passes::converge_barriers(m); }},
-                   {"hide_faulty_constants", passes::hide_faulty_constants},
-               });
+  const ir::ValidModule legal = legalize(
+      std::move(module), options,
+      {
+          {"lower_tiles", [&](Module& m) { passes::lower_tiles(m, tile_options(options)); }, tiled},
+          {"lower_matrices", [](Module& m) { passes::lower_matrices(m, {needed_subgroup_size(m)}); }},
+          {"simplify", passes::simplify},
+          {"lower_runs", [&](Module& m) { legalize_runs(m, Target::Wgsl, options); }},
+          {"lower_bf16", passes::lower_bf16},
+          {"emulate_f16", passes::emulate_f16, !options.features.f16},
+          {"legalize_interface", [&](Module& m) { legalize_interface(m, Target::Wgsl, options); }},
+          {"expand_builtins", [&](Module& m) { passes::expand_builtins(m, builtins_that_shaders_lack(options)); }},
+          {"pin_semantics", [](Module& m) { passes::pin_semantics(m, Target::Wgsl); }},
+          {"emulate_int64", passes::emulate_int64},
+          {"copy_atomic_arrays_by_element", copy_atomic_arrays_by_element},
+          {"simplify", passes::simplify},
+          {"converge_barriers", [&](Module& m) { printing.broadcast = passes::converge_barriers(m); }},
+          {"hide_faulty_constants", passes::hide_faulty_constants},
+      });
   wgsl::check_limits(*legal, options.browser);
 
   const Interface interface = lay_out(*legal, Target::Wgsl, options);

@@ -106,13 +106,18 @@ std::string Printer::memory_type(ir::GlobalId id) {
                                   : fmt::format("array<{}, {}>", word, module_[type].count);
 }
 
-/// The members of the uniforms' struct. WGSL lays them out as lay_out did.
+/// The members of the uniforms' struct. WGSL lays them out as lay_out did, once its gaps are filled.
 std::string Printer::argument_members() {
   text::Names members(is_reserved);
   std::string lines;
   const std::vector<Field>& fields = interface_.program.fields;
+  uint32_t end = 0;
   for (size_t i = 0; i < fields.size(); ++i) {
     const ir::Global& global = module_[interface_.field_globals[i]];
+    for (; end + module_.types.alignment_of(global.type) <= fields[i].offset; end += 4) {
+      lines += fmt::format("  {}: u32,\n", members.claim("unused", ""));
+    }
+    end = fields[i].offset + fields[i].size;
     name_of(global.pointer) = members.claim(global.name, "uniform_value");
     lines += fmt::format("  {}: {},\n", name_of(global.pointer), type_name(global.type));
   }
