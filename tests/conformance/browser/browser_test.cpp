@@ -8,6 +8,7 @@
 #include <gmock/gmock.h>
 
 #include "chromium.hpp"
+#include "spate/compiler/base/file.hpp"
 #include "spate/tests/emitter_cases/cases.hpp"
 #include "spate/tests/harness/data.hpp"
 
@@ -63,7 +64,30 @@ class Chromium : public testing::Test {
     return jobs;
   }
 
+  void add_cases(const std::vector<Case>& cases, const std::vector<std::string>& reflections) {
+    for (const Case& example : cases) {
+      cases_.push_back(&example);
+      BrowserJob& job = case_jobs_.emplace_back(reflection_of(reflections, example.name()), kCaseGroups);
+      for (const auto& [parameter, bytes] : std::views::zip(example.kernel.info().parameters, example.arguments)) {
+        job.arguments[parameter.name] = bytes;
+      }
+    }
+  }
+
+  void expect_cases_right(const std::vector<BrowserResult>& results, uint32_t subgroup_size) const {
+    for (const auto& [example, result] : std::views::zip(cases_, results)) {
+      if (result.status != "ok") continue;
+      ArgumentBytes actual = example->arguments;
+      for (auto&& [parameter, bytes] : std::views::zip(example->kernel.info().parameters, actual)) {
+        if (parameter.writes) bytes = result.written.at(parameter.name);
+      }
+      example->expect_right(actual, subgroup_size);
+    }
+  }
+
   BrowserSession session_;
+  std::vector<const Case*> cases_;
+  std::vector<BrowserJob> case_jobs_;
 };
 
 TEST_F(Chromium, CompilesTheLibrary) { expect_performed(compile_only(session_.compile({source_path("kernels")}))); }
@@ -79,27 +103,18 @@ TEST_F(Chromium, RefusesABarrierThatWgpuAccepts) {
 }
 
 TEST_F(Chromium, GivesWhatTheInterpreterGivesForEveryCase) {
-  std::vector<const Case*> cases;
-  std::vector<BrowserJob> jobs;
-  for (const std::string_view file : kCaseFiles) {
-    const std::vector<std::string> reflections = session_.compile({case_file(file)});
-    for (const Case& example : cases_of(file)) {
-      cases.push_back(&example);
-      BrowserJob& job = jobs.emplace_back(reflection_of(reflections, example.name()), kCaseGroups);
-      for (const auto& [parameter, bytes] : std::views::zip(example.kernel.info().parameters, example.arguments)) {
-        job.arguments[parameter.name] = bytes;
-      }
-    }
-  }
-  const std::vector<BrowserResult> results = expect_performed(jobs);
-  for (const auto& [example, result] : std::views::zip(cases, results)) {
-    if (result.status != "ok") continue;
-    ArgumentBytes actual = example->arguments;
-    for (auto&& [parameter, bytes] : std::views::zip(example->kernel.info().parameters, actual)) {
-      if (parameter.writes) bytes = result.written.at(parameter.name);
-    }
-    example->expect_right(actual, session_.subgroup_size());
-  }
+  for (const std::string_view file : kCaseFiles) add_cases(cases_of(file), session_.compile({case_file(file)}));
+  const std::vector<BrowserResult> results = expect_performed(case_jobs_);
+  expect_cases_right(results, session_.subgroup_size());
+}
+
+TEST_F(Chromium, RunsHalvesAndSubgroupsWithNoFeaturesAndAPlainInterface) {
+  const std::filesystem::path file = source_path("tests/conformance/engines/features.splash");
+  const std::vector<Case> cases = cases_in(read_file(file));
+  add_cases(cases, session_.compile({file}, {"--features=none", "--plain-interface"}));
+  const std::vector<BrowserResult> results = expect_performed(case_jobs_);
+  EXPECT_THAT(results, testing::Each(testing::Field(&BrowserResult::status, "ok")));
+  expect_cases_right(results, 32);
 }
 
 TEST_F(Chromium, CompilesTheReferenceKernelsAndRunsThree) {

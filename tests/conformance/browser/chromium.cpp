@@ -63,11 +63,24 @@ std::optional<fs::path> BrowserSession::find_chromium() {
   return std::nullopt;
 }
 
-std::vector<std::string> BrowserSession::compile(const std::vector<fs::path>& sources) {
+std::vector<std::string> BrowserSession::command_to_open(const std::string& address, const fs::path& profile) {
+  // The page is our own and the browser resolves no host. Its sandbox doesn't start under root, as in a container.
+  std::vector<std::string> command{"timeout", "600", *find_chromium(), "--user-data-dir=" + profile.string()};
+  command.insert(command.end(), {"--headless", "--no-sandbox", "--no-first-run", "--no-proxy-server",
+                                 "--disable-background-networking", "--disable-component-update",
+                                 "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-gpu-watchdog",
+                                 "--allow-file-access-from-files", "--enable-unsafe-webgpu",
+                                 "--use-webgpu-adapter=swiftshader", "--enable-logging=stderr", address});
+  return command;
+}
+
+std::vector<std::string> BrowserSession::compile(const std::vector<fs::path>& sources,
+                                                 const std::vector<std::string>& flags) {
   const std::set<std::string> before = reflections_in(folder_.path());
   std::vector<std::string> command{program_path("spate"), "compile", "--browser", "--target", "wgsl", "-o",
                                    folder_.path()};
   command.insert(command.end(), sources.begin(), sources.end());
+  command.append_range(flags);
   const Finished compiled = run_process(command);
   if (compiled.status != 0) fail("{}", compiled.err);
   std::vector<std::string> added;
@@ -82,13 +95,7 @@ void BrowserSession::replace_wgsl(const std::string& reflection, std::string_vie
 std::vector<BrowserResult> BrowserSession::perform(const std::vector<BrowserJob>& jobs) {
   folder_.write("jobs.json", fmt::format("[{}]", fmt::join(std::views::transform(jobs, to_json), ",\n")));
   const fs::path page = folder_.write("page.html", read_file(source_path("tests/conformance/browser/page.html")));
-  // The page is our own and the browser resolves no host. Its sandbox doesn't start under root, as in a container.
-  const Finished browser =
-      run_process({"timeout", "600", *find_chromium(), "--headless", "--no-sandbox", "--no-first-run",
-                   "--no-proxy-server", "--disable-background-networking", "--disable-component-update",
-                   "--host-resolver-rules=MAP * ~NOTFOUND", "--disable-gpu-watchdog", "--allow-file-access-from-files",
-                   "--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader", "--enable-logging=stderr",
-                   "--user-data-dir=" + (folder_.path() / "profile").string(), "file://" + page.string()});
+  const Finished browser = run_process(command_to_open("file://" + page.string(), folder_.path() / "profile"));
 
   constexpr std::string_view kOpening = "\"spate: ";
   const std::string& log = browser.err;

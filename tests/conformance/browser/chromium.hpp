@@ -33,9 +33,12 @@ class BrowserSession {
  public:
   /// `chromium` or `chromium-browser`, from the PATH.
   static std::optional<std::filesystem::path> find_chromium();
+  /// Chromium's console goes to standard error.
+  static std::vector<std::string> command_to_open(const std::string& address, const std::filesystem::path& profile);
 
   /// Gives the names of the new reflection files. Throws an Error with the diagnostics.
-  std::vector<std::string> compile(const std::vector<std::filesystem::path>& sources);
+  std::vector<std::string> compile(const std::vector<std::filesystem::path>& sources,
+                                   const std::vector<std::string>& flags = {});
   void replace_wgsl(const std::string& reflection, std::string_view code) const;
   /// Throws an Error when the browser has no WebGPU.
   std::vector<BrowserResult> perform(const std::vector<BrowserJob>& jobs);
