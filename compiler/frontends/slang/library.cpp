@@ -16,8 +16,8 @@ Library& Library::get() {
     // The interfaces change between releases, so only the file that goes with the header will do.
     const std::filesystem::path found = SPATE_SLANG_LIBRARY;
     const std::filesystem::path lib = executable_folder() / ".." / "lib";
-    const SharedLibrary code("Slang, which compiles .slang sources",
-                             {lib / "spate/bundled" / found.filename(), lib / found.filename(), found, found.filename()});
+    const SharedLibrary code("Slang, which compiles .slang sources", {lib / "spate/bundled" / found.filename(),
+                                                                      lib / found.filename(), found, found.filename()});
     slang::IGlobalSession* session = nullptr;
     const auto create = code.function<decltype(&slang_createGlobalSession)>("slang_createGlobalSession");
     if (const SlangResult result = create(SLANG_API_VERSION, &session); SLANG_FAILED(result)) {

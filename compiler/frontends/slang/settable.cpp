@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <memory>
 #include <ranges>
 #include <span>
 #include <vector>
@@ -55,7 +56,7 @@ std::map<std::string, std::string> read_generics(Tokens tokens) {
     const std::string_view token = tokens[at];
     if (depth == 1 && token.size() == 1 && std::string_view(":=,>").contains(token)) {
       if (current == nullptr) current = &defaults[std::string(tokens[at - 1])];
-      if (value != nullptr) current->assign(value, token.data());
+      if (value != nullptr) current->assign(value, std::to_address(token.begin()));
       if (token == ",") current = nullptr;
       value = token == "=" && at + 1 < tokens.size() ? tokens[at + 1].data() : nullptr;
     }

@@ -125,7 +125,8 @@ ValueId Translator::compute(Frame& frame, const Instruction& instruction) {
   if (is_atomic(instruction.op) || instruction.op == SpvOpLoad || instruction.op == SpvOpArrayLength) {
     return memory_.in_each_buffer(writer, place_of(frame, instruction[0]), instruction.type, [&](const Place& place) {
       if (instruction.op == SpvOpLoad) return memory_.load(writer, place);
-      return is_atomic(instruction.op) ? translate_atomic(site, memory_, place) : memory_.length(writer, place);
+      return is_atomic(instruction.op) ? translate_atomic(site, memory_, place)
+                                       : memory_.length(writer, place, instruction[1]);
     });
   }
   switch (instruction.op) {

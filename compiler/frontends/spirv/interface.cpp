@@ -180,7 +180,7 @@ void Interface::add_buffer_parameters(const BufferKey& key, const BufferUse& use
   parameters.push_back(
       {{.name = name, .type = module_.types.array(element, 0), .writable = use.written}, &bound.pointer});
   if (use.measured) {
-    parameters.push_back({{.name = joined(name, "length"), .space = ir::Space::Uniform, .type = word}, &bound.length});
+    parameters.push_back({{.name = joined(name, "bytes"), .space = ir::Space::Uniform, .type = word}, &bound.bytes});
   }
 }
 

@@ -42,7 +42,7 @@ struct BoundBuffer {
   /// Whether its elements are those of the source. If not, they are scalars, and accesses go by byte offsets.
   bool typed = false;
   bool written = true;
-  ir::ValueId length;  ///< The uniform's pointer.
+  ir::ValueId bytes;  ///< The pointer of the uniform that gives its size.
 };
 
 enum class Resource : uint8_t { None, Buffer, BufferArray, Uniforms };

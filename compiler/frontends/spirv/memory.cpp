@@ -173,11 +173,16 @@ ValueId Memory::device_address(Writer& writer, const Place& place) const {
   return advance(writer, place.address, follow(writer.module, {.laid = {place.pointee}}, place.path, false).address);
 }
 
-ValueId Memory::length(Writer& writer, const Place& place) {
+ValueId Memory::length(Writer& writer, const Place& place, uint32_t member) {
   const Access at = access(writer, place, false);
   interface_.use(at.key).measured = true;
   // While the survey is taken, anything that doesn't fold will do.
-  return writer.load(at.buffer.length ? at.buffer.length : writer.element(at.buffer.pointer, writer.u32(0)));
+  const ValueId bytes =
+      writer.load(at.buffer.bytes ? at.buffer.bytes : writer.element(at.buffer.pointer, writer.u32(0)));
+  const Spot array = part_of({.laid = {at.block}}, member);
+  const ValueId start = writer.u32(static_cast<uint32_t>(array.address.bytes));
+  const ValueId end = array.address.bytes == 0 ? bytes : writer.op(Op::Max, {bytes, start});
+  return writer.op(Op::Divide, {writer.op(Op::Subtract, {end, start}), writer.u32(types_.stride(array.laid))});
 }
 
 ValueId Memory::load(Writer& writer, const Place& place) {

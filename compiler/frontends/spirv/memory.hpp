@@ -40,8 +40,8 @@ class Memory {
   AtomicPlace atomic_place(Writer& writer, const Place& place, Scalar needs, bool writes);
   /// Zeroes those of the variables that are workgroup memory with an initial value. Call it at the kernel's start.
   void clear_workgroup_memory(Writer& writer, const std::set<Id>& variables);
-  /// How many elements the last member of a buffer's block has.
-  ir::ValueId length(Writer& writer, const Place& place);
+  /// How many elements a member of a buffer's block has, which is an array with no length.
+  ir::ValueId length(Writer& writer, const Place& place, uint32_t member);
   /// The device address of a place that has one.
   ir::ValueId device_address(Writer& writer, const Place& place) const;
 

@@ -122,6 +122,7 @@ const std::vector<Shape> kShapes{
           case 1u: break;
           case 2u: if (x > 9u) continue; r += 4u; FALL_THROUGH;
           case 3u: r *= 5u; break;
+          default: break;
         }
         r += 2u;
       }

@@ -94,7 +94,7 @@ TEST_P(SlangCorpus, Pointers) {
 TEST_P(SlangCorpus, GetDimensions) {
   std::vector<float> x{0, 100, 0, 200, 0, 300};
   std::vector<float> y(5);
-  launch("lengths", {{"x", x}, {"y", y}, {"x_length", 3U}, {"y_length", 5U}});
+  launch("lengths", {{"x", x}, {"y", y}, {"x_bytes", 24U}, {"y_bytes", 20U}});
   EXPECT_THAT(y, ElementsAre(128, 228, 328, 0, 0));
 }
 
@@ -115,13 +115,13 @@ TEST_P(SlangCorpus, ExtensionsOfGlsl) {
   std::vector<int32_t> x{0x01020304, 0x01020304, -1, -1, 5, INT32_MAX - 3, INT32_MIN + 1, -2};
   x.insert(x.end(), {bits(2051), bits(1e-6F), bits(-1e9F), bits(0.25F)});
   std::vector<int32_t> y(20);
-  launch("extensions", {{"x", x}, {"y", y}});
+  launch("extensions", {{"X", x}, {"X_bytes", 48U}, {"y", y}});
   const auto row = [&](size_t index) { return std::span(y).subspan(4 * index, 4); };
   EXPECT_THAT(row(0), ElementsAre(6, 6, 26, 26));
   EXPECT_THAT(row(1), ElementsAre(15, INT32_MAX, INT32_MIN, -6));
   EXPECT_THAT(row(2), ElementsAre(15, INT32_MIN + 6, INT32_MIN + 1021, -1));
   EXPECT_THAT(row(3), ElementsAre(bits(2052), 0, bits(-INFINITY), bits(0.25F)));
-  EXPECT_THAT(row(4), ElementsAre(1, 2, 3, 0));
+  EXPECT_THAT(row(4), ElementsAre(41, 42, 43, 40));
 }
 
 }  // namespace
