@@ -72,7 +72,9 @@ void Translator::print(const clang::CallExpr& call) {
   };
   unsigned next = 1;
   for (size_t at = 0; at < format->size(); ++at) {
-    if ((*format)[at] != '%' || (*format)[++at] == '%') {
+    const bool is_marked = (*format)[at] == '%';
+    if (is_marked) ++at;
+    if (!is_marked || (*format)[at] == '%') {
       add_text(format->substr(at, 1));
       continue;
     }

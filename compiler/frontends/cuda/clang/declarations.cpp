@@ -115,6 +115,7 @@ Operand Translator::parameter(const std::string& name, clang::QualType type) {
     return {.value = memory_.add_uniform(name, shape.type)};
   }
   std::vector<Operand> parts;
+  parts.reserve(shape.part_count());
   for (uint32_t i = 0; i < shape.count; ++i) {
     parts.push_back(parameter(fmt::format("{}_{}", name, i), context_.getAsArrayType(type)->getElementType()));
   }

@@ -37,6 +37,7 @@ class CudaSource : public testing::Test {
   /// Each as "id XxYxZ".
   static std::vector<std::string> kernels_of(const driver::Compilation& result) {
     std::vector<std::string> found;
+    found.reserve(result.package.kernels.size());
     for (const CompiledKernel& kernel : result.package.kernels) {
       found.push_back(fmt::format("{} {}", kernel.info.id(), fmt::join(kernel.info.workgroup_size, "x")));
     }
@@ -207,6 +208,7 @@ TEST_F(CudaSource, WarnsOfDoublesThatMayShowAndOfMissingHeaders) {
 TEST_F(CudaSource, IndexesInWordsAndRequiresWarpsOnlyWhereNeeded) {
   const Package package = compile_sized(R"(
     __global__ void plain(float* x, int n) { x[size_t(blockIdx.x) * n + threadIdx.x % warpSize] = 1; }
+    static_assert(__CUDA_ARCH__ == 800 && __CUDACC__ && __SPATE__);
     __global__ void votes(int* x) { *x = __ballot_sync(~0u, *x); })")
                               .take_or_fail();
   const Requirements& plain = package.kernels.at(0).program(Target::Spirv)->requirements;

@@ -26,7 +26,9 @@ __device__ long long llmin(long long, long long) __SPATE_OP("min");
 __device__ long long llmax(long long, long long) __SPATE_OP("max");
 
 __device__ unsigned __brev(unsigned) __SPATE_OP("reverse_bits");
-__device__ inline unsigned long long __brevll(unsigned long long x) { return uint64_t(__brev(x)) << 32 | __brev(x >> 32); }
+__device__ inline unsigned long long __brevll(unsigned long long x) {
+  return uint64_t(__brev(x)) << 32 | __brev(x >> 32);
+}
 __device__ inline int __popc(unsigned x) { return __spate::count_ones(x); }
 __device__ inline int __popcll(unsigned long long x) { return __popc(x) + __popc(x >> 32); }
 __device__ inline int __clz(int x) { return __spate::leading_zeros(x); }

@@ -66,7 +66,8 @@ __device__ void __threadfence_system() __SPATE_REFUSE("");
 __device__ void __threadfence_block() __SPATE_REFUSE("; use `__syncthreads()`");
 
 #define __SPATE_LOAD(name) template <class T> __device__ T name(const T* place) { return *place; }
-#define __SPATE_STORE(name) template <class T> __device__ void name(T* place, std::remove_cv_t<T> value) { *place = value; }
+#define __SPATE_STORE(name) \
+  template <class T> __device__ void name(T* place, std::remove_cv_t<T> value) { *place = value; }
 __SPATE_LOAD(__ldg)
 __SPATE_LOAD(__ldca)
 __SPATE_LOAD(__ldcg)

@@ -72,7 +72,8 @@ struct __align__(4) __narrow2 {
 #define __SPATE_PAIR_COMPARISON(sign, name) __SPATE_BY_HALVES(__h##name##2, __h##name)
   __SPATE_COMPARISONS(__SPATE_PAIR_COMPARISON)
 
-#define __SPATE_FUNCTION(name) friend __device__ __narrow2 h2##name(__narrow2 a) { return {h##name(a.x), h##name(a.y)}; }
+#define __SPATE_FUNCTION(name) \
+  friend __device__ __narrow2 h2##name(__narrow2 a) { return {h##name(a.x), h##name(a.y)}; }
   __SPATE_FUNCTIONS(__SPATE_FUNCTION) __SPATE_FUNCTION(rcp)
 
   friend constexpr __narrow2 operator-(__narrow2 a) { return {-a.x, -a.y}; }

@@ -2,7 +2,7 @@
 #pragma once
 
 typedef unsigned long size_t, uintptr_t, uint64_t, ulong;
-typedef long ssize_t, ptrdiff_t, intptr_t, int64_t;
+typedef long ssize_t, ptrdiff_t, intptr_t, int64_t, clock_t;
 typedef unsigned uint32_t, uint;
 typedef int int32_t;
 typedef unsigned short uint16_t, ushort;
@@ -60,7 +60,7 @@ __device__ int printf(const char* format, ...) __SPATE_OP("print");
 __device__ void memcpy(void* to, const void* from, size_t bytes) __SPATE_OP("copy_bytes");
 __device__ void* malloc(size_t) __SPATE_REFUSE("; pass a buffer for scratch memory");
 __device__ void free(void*) __SPATE_REFUSE("");
-__device__ long clock() __SPATE_REFUSE("; `spate bench` times a kernel");
+__device__ clock_t clock() __SPATE_REFUSE("; `spate bench` times a kernel");
 __device__ long long clock64() __SPATE_REFUSE("; `spate bench` times a kernel");
 __device__ void __trap() __SPATE_REFUSE("; the checker tests an `assert`");
 
