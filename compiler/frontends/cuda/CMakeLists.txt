@@ -36,15 +36,15 @@ set(archives
     clangAnalysis clangAnalysisLifetimeSafety clangASTMatchers clangAST clangLex clangBasic clangSupport)
 list(TRANSFORM archives REPLACE "(.+)" "${clang_libraries}/lib\\1.a")
 set(llvm_archives
-    AsmParser BinaryFormat Bit* Core DebugInfo* Demangle Frontend* IRReader MC MCParser Object Option Plugins ProfileData
-    Remarks Support Symbolize TargetParser TextAPI WindowsDriver)
+    AsmParser BinaryFormat Bit* Core DebugInfo* Demangle Frontend* IRReader MC MCParser Object Option Plugins
+    ProfileData Remarks Support Symbolize TargetParser TextAPI WindowsDriver)
 list(TRANSFORM llvm_archives REPLACE "(.+)" "${clang_libraries}/libLLVM\\1.a")
 file(GLOB llvm_archives ${llvm_archives})
 find_library(SPATE_ZLIB NAMES z libz.so.1 REQUIRED)
 find_library(SPATE_ZSTD zstd REQUIRED)
 target_link_libraries(
-  spate-cuda PRIVATE spate::compiler_frontends_cuda spate::compiler_passes -Wl,--start-group ${archives} ${llvm_archives}
-                     -Wl,--end-group ${SPATE_ZLIB} ${SPATE_ZSTD} Threads::Threads ${CMAKE_DL_LIBS})
+  spate-cuda PRIVATE spate::compiler_frontends_cuda spate::compiler_passes -Wl,--start-group ${archives}
+                     ${llvm_archives} -Wl,--end-group ${SPATE_ZLIB} ${SPATE_ZSTD} Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(spate-cuda PRIVATE -Wl,--gc-sections -Wl,--as-needed $<$<CONFIG:Release>:-s>)
 
 # The headers go into the program, as pairs of a file name and a text.
