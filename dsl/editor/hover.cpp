@@ -65,7 +65,7 @@ std::string_view keyword_of(const Declaration* declared) {
 std::string types_and_values(const Meanings& meanings) {
   constexpr size_t kMostValues = 8;
   const bool shows_values = !meanings.varies && (meanings.is_type || meanings.values.texts.size() <= kMostValues);
-  const std::string values = shows_values ? " = " + meanings.values.joined(" | ") : "";
+  std::string values = shows_values ? " = " + meanings.values.joined(" | ") : "";
   if (meanings.is_type && meanings.types.texts.size() == 1) return values;
   return ": " + meanings.types.joined(" | ") + values;
 }

@@ -147,6 +147,7 @@ Command parse_command_line(int count, const char* const* words) {
   CLI::App& server = add_command("lsp", "Serve an editor's Splash files, on standard input and output", serve);
   server.add_flag("--stdio", "Changes nothing; some editors pass it");
   add_source_options(server, serve.options);
+  server.remove_option(server.get_option("--workgroup-size"));
 
   try {
     app.parse(count, words);

@@ -56,9 +56,11 @@ std::string without_space(std::string text) {
 
 class Scrambler {
  public:
+  explicit Scrambler(size_t seed) : random_(seed) {}
+
   /// Changes all the white space that bears on no meaning, and adds comments.
   std::string harmlessly(const std::string& text) {
-    return change_gaps(text, [&](std::string gap, std::string_view next) {
+    return change_gaps(text, [&](const std::string& gap, std::string_view next) {
       if (gap.contains('\n')) return gap + pick({"", "", "\t", "\r\n\n ", "// own line\n", "/* a\n\tb */ ", "       "});
       if (!gap.empty()) return pick({" ", " ", "\t", "    ", " /* inside */"}) + (gap.contains('/') ? gap : "");
       return std::string_view("([{").contains(next) ? "" : pick({"", " ", "\t "});
@@ -79,11 +81,12 @@ class Scrambler {
     const SourceFile file("", text);
     Diagnostics ignored;
     std::string changed;
-    const char* end_of_last = file.text().data();
+    std::string_view rest = file.text();
     for (const dsl::syntax::Token& token : dsl::syntax::tokenize(file, ignored).value()) {
-      changed += change(std::string(end_of_last, token.text.data()), token.text);
+      const auto gap = static_cast<size_t>(token.text.data() - rest.data());
+      changed += change(std::string(rest.substr(0, gap)), token.text);
       changed += token.text;
-      end_of_last = token.text.data() + token.text.size();
+      rest.remove_prefix(gap + token.text.size());
     }
     return changed;
   }
@@ -94,7 +97,7 @@ class Scrambler {
 void expect_same_meanings(const Files& files) {
   Files plain = files;
   Files scrambled = files;
-  Scrambler scrambler;
+  Scrambler scrambler(files.size());
   for (const auto& [path, text] : files) {
     SCOPED_TRACE(path);
     const std::optional<std::string> result = formatted(text);
@@ -125,7 +128,7 @@ TEST(Meaning, OfTheReferenceKernelsStays) {
 
 TEST(Meaning, StaysWhateverTheWhiteSpaceMakesIt) {
   const int runs = std::stoi(environment("SPATE_FUZZ_RUNS").value_or("40"));
-  Scrambler scrambler;
+  Scrambler scrambler(runs);
   int sound = 0;
   for (const auto& [path, text] : files_under(source_path("tests/dsl/run/programs"), {""})) {
     const fs::path place = source_path("tests/dsl/run/programs") / path;

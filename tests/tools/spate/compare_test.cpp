@@ -68,8 +68,9 @@ TEST_F(Compare, ShowsWhereAndByHowMuch) {
               AllOf(ContainsRegex("vulkan: +differs\n"),
                     HasSubstr("y on vulkan: 2 of 4 values differ, by up to 7 at y[3]; 1 more are off within"),
                     ContainsRegex("y\\[0\\] +1 +1.5"), ContainsRegex("y\\[3\\] +4 +-3"), Not(HasSubstr("y[1]"))));
-  EXPECT_THAT(report({"wide", "ours=[18446744073709551615,0,0,0]", "theirs=[18446744073709551614,0,0,0]", "y=zeros:4"}, 1),
-              HasSubstr("1 of 4 values differ, by up to 1 at y[0]"));
+  EXPECT_THAT(
+      report({"wide", "ours=[18446744073709551615,0,0,0]", "theirs=[18446744073709551614,0,0,0]", "y=zeros:4"}, 1),
+      HasSubstr("1 of 4 values differ, by up to 1 at y[0]"));
   EXPECT_THAT(report({"hits", "y=zeros:16", "--backend", "vulkan"}, 1),
               AllOf(ContainsRegex("^vulkan: +the reference\n"),
                     HasSubstr("y on cpu: 1 of 8 values differ, by up to 1 at y[1].at.y")));
