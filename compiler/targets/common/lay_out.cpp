@@ -40,10 +40,18 @@ std::vector<LaunchGlobal> launch_globals(const ir::Module& module, Target target
     const ir::Global& global = module[id];
     if (global.space == ir::Space::Workgroup) continue;
     const bool used = is_declared_uniform(global) ? used_uniforms.contains(global.parameters) : uses[id.index].used();
+    if (used) globals.push_back({id});
+  }
+  for (ir::GlobalId id{0}; options.plain_interface && id.index < uses.size(); ++id.index) {
+    const ir::Global& global = module[id];
+    if (global.space == ir::Space::Workgroup || global.role != ir::Role::Declared) continue;
+    // A parameter has one place, though a front end may have given it a second global.
+    const bool placed = std::ranges::any_of(globals, [&](const LaunchGlobal& other) {
+      const std::vector<uint32_t>& parameters = module[other.id].parameters;
+      return !parameters.empty() && parameters[0] == global.parameters[0];
+    });
     // CUDA's arguments have their places only by being passed.
-    if (used || (options.plain_interface && global.role == ir::Role::Declared)) {
-      globals.push_back({id, used || target == Target::Cuda});
-    }
+    if (!placed) globals.push_back({id, target == Target::Cuda});
   }
   std::ranges::sort(globals, {}, [&](const LaunchGlobal& global) {
     const std::vector<uint32_t>& parameters = module[global.id].parameters;

@@ -84,6 +84,18 @@ TEST_F(Interface, APlainOneFollowsFromTheDeclarations) {
             Json({"spare", "x", "y", "idle", "n", "factor"}));
 }
 
+TEST_F(Interface, APlainOneGivesABufferOnePlaceHoweverItIsCast) {
+  const std::filesystem::path file = write(R"(__global__ void k(const float* x, float* y, int n) {
+    y[n] = x[n] + ((const unsigned char*)x)[threadIdx.x];
+  })",
+                                           "cast.cu");
+  const Finished checked = run_process({program_path("spate"), "check", file, "--workgroup-size=32"});
+  if (checked.err.contains("built without Clang")) GTEST_SKIP() << "spate was built without Clang";
+  const Written kernel = compile(file, {"--workgroup-size=32", "--plain-interface"}).at("k");
+  EXPECT_EQ(column(kernel.target("wgsl").at("bindings"), "binding"), Json({0, 1, 2}));
+  EXPECT_EQ(column(kernel.target("cuda").at("arguments").at("fields"), "parameter"), Json({"x", "y", "n"}));
+}
+
 TEST_F(Interface, APlainOneHasNoHiddenZero) {
   const auto described = [&](const Flags& flags) {
     return compile(source("features.splash"), flags).at("exact_floats").reflection.dump();

@@ -31,6 +31,18 @@ void forbid_other_keys(Json& schema) {
   if (schema.contains("type") && schema["type"] == "object") schema.emplace("additionalProperties", false);
 }
 
+constexpr std::string_view kProductInALoop = R"({ k: {
+  workgroup_size: 128, x: shader.buffer(f16), y: shader.buffer_rw(f32), n: shader.uniform(u32)
+  main: fn() {
+    var sum = tile_fill(shader.tile(f32, 64, 64), 0.0)
+    for step in 0..self.n {
+      let a = tile_load(shader.tile(f16, 64, 64), tile_view(self.x, 128, 4096, 4096), 0, step * 64)
+      let b = tile_load(shader.tile(f16, 64, 64), tile_view(self.x, 128, 4096, 4096), 64, step * 64)
+      sum = tile_mul_add(a, tile_transpose(b), sum)
+    }
+    tile_store(sum, tile_view(self.y, 64, 64, 64), 0, 0)
+  } } })";
+
 class Schema : public EngineTest {
  protected:
   Schema() {
@@ -57,7 +69,7 @@ TEST_F(Schema, DescribesAllThatIsWritten) {
   const std::vector<std::pair<std::filesystem::path, Flags>> runs{
       {source("features.splash"), {all}},
       {source("interface.splash"), {all, "--alias=x,y", "--browser", "--spirv-version=1.4"}},
-      {source_path("kernels"), {"--kernel=matmul_transposed", "--target=cuda", "--matrix-units=wgmma"}}};
+      {write(kProductInALoop), {"--target=cuda", "--matrix-units=wgmma"}}};
   bool has_tensor_maps = false;
   for (const auto& [file, flags] : runs) {
     for (const auto& [name, kernel] : compile(file, flags)) {
