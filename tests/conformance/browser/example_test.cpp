@@ -10,9 +10,7 @@ namespace {
 
 /// The cells, as 1 and 0 row by row, that the example's acorn grows into.
 std::string life_after(int generations, int size) {
-  const auto place = [&](int x, int y) {
-    return (((y + size) % size) * size) + ((x + size) % size);
-  };
+  const auto place = [&](int x, int y) { return (((y + size) % size) * size) + ((x + size) % size); };
   std::string cells(static_cast<size_t>(size) * size, '0');
   for (const auto& [x, y] : {std::pair(1, 0), {3, 1}, {0, 2}, {1, 2}, {4, 2}, {5, 2}, {6, 2}}) {
     cells[place((size / 2) + x, (size / 2) + y)] = '1';
