@@ -128,7 +128,8 @@ class Subgroup {
   ValueId match() const {
     const ValueId value = site_.operand(0);
     if (!site_.type_of(value).is_scalar_or_vector()) fail("WaveMatch takes a scalar or a vector");
-    const ValueId found = writer_.variable("matches", writer_.module.types.vector(Scalar::U32, 4));
+    const ir::TypeId mask = writer_.module.types.vector(Scalar::U32, 4);
+    const ValueId found = writer_.variable("matches", mask, writer_.zero(mask));
     for_each_active_lane([&](ValueId other) {
       const ValueId is_own = op(Op::Equal, {other, lane()});
       const ValueId same = op(Op::Or, {is_own, all_equal(value, move(Op::SubgroupShuffle, value, other))});
@@ -210,7 +211,7 @@ class Subgroup {
 
   void for_each_active_lane(const std::function<void(ValueId)>& visit) const {
     const ValueId active = op(Op::SubgroupBallot, {writer_.boolean(true)});
-    const ValueId counter = writer_.variable("lane", writer_.module.types.scalar(Scalar::U32));
+    const ValueId counter = writer_.variable("lane", writer_.module.types.scalar(Scalar::U32), writer_.u32(0));
     writer_.add_loop(
         [&] {
           const ValueId other = writer_.load(counter);

@@ -124,6 +124,7 @@ const std::vector<Case<size_t, Wave, uint32_t>> kWaveCases{
     CASE("WaveActiveSum(a)", fold(wave, 0, std::plus{})),
     CASE("WaveActiveMax(a)", std::ranges::max(wave)),
     CASE("WaveActiveBitXor(a)", fold(wave, 0, std::bit_xor{})),
+    CASE("looped", fold(wave, 0, std::bit_xor{}) >> 2U),
     CASE("WavePrefixSum(a)", fold(wave.first(lane), 0, std::plus{})),
     CASE("WavePrefixProduct(a)", fold(wave.first(lane), 1, std::multiplies{})),
     CASE("WaveReadLaneAt(a, WaveGetLaneIndex() ^ 3)", wave[lane ^ 3]),
@@ -137,7 +138,8 @@ const std::vector<Case<size_t, Wave, uint32_t>> kWaveCases{
 
 TEST_P(SlangOperations, Waves) {
   if (device().info().largest_subgroup == 0) GTEST_SKIP() << "the device has no subgroups";
-  static const Kernel kernel = kernel_of("uint", "uint a = x[t];", kWaveCases);
+  static const Kernel kernel = kernel_of(
+      "uint", "uint a = x[t], looped = 0; for (uint i = 0; i < 3; ++i) looped = WaveActiveBitXor(a >> i);", kWaveCases);
   const std::vector<uint32_t> x = test::random_words(kLanes, 3);
   const auto y = output<uint32_t>(kWaveCases.size() * kLanes);
   run(kernel, {{"x", upload(x)}, {"y", y}}, Groups{1, 1, 1});
