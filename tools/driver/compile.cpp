@@ -39,7 +39,8 @@ class Driver {
       if (language == Language::Spirv) {
         if (!text) result_.dependencies.push_back(path);
         return add_picked(spirv_frontend::compile(text ? *text : read_file(path), path, sources_,
-                                                  {.attributes = options_.attributes}, result_.diagnostics));
+                                                  {.attributes = options_.attributes, .defines = options_.defines},
+                                                  result_.diagnostics));
       }
       const SourceFile& file = text ? sources_->add(path, std::move(*text)) : sources_->load(path);
       if (language == Language::Cuda) return add_cuda(file);
