@@ -71,6 +71,10 @@ AddressSpace::AddressSpace(const Code& code, std::span<const std::span<std::byte
     globals_[i].bytes = arguments[global.parameters[0]];
   }
   watch_written_buffers();
+  ir::walk(module_, [&](ValueId id) {
+    if (module_[id].op == Op::AtomicExchange) atomic_stores_.insert(id);
+    for (const ValueId operand : module_[id].operands) atomic_stores_.erase(operand);
+  });
 }
 
 /// Views that overlap share a shadow, so that a race between two names for the same bytes is found.
@@ -141,7 +145,8 @@ std::byte* AddressSpace::reach(const Region& region, ValueId id, uint32_t lane, 
   if (region.shadow != nullptr) {
     const Access access{.phase = reporter_.phase(), .lane = lane, .instruction = id};
     const auto place = [&] { return name_of_place(module_[id].operands[0], offset); };
-    if (region.starts_unwritten && kind != AccessKind::Write && !region.shadow->is_written(offset)) {
+    if (region.starts_unwritten && kind != AccessKind::Write && !region.shadow->is_written(offset) &&
+        !atomic_stores_.contains(id)) {
       reporter_.uninitialized(place(), access);
     }
     if (const auto conflict = region.shadow->note(region.shadow_offset + offset, bytes, kind, access)) {

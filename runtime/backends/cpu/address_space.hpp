@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <deque>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -53,6 +54,7 @@ class AddressSpace {
   std::vector<std::byte> frames_;
   std::deque<std::vector<std::byte>> workgroup_memory_;
   std::deque<Shadow> shadows_;
+  std::set<ir::ValueId> atomic_stores_;  ///< The exchanges whose results aren't used, which read nothing.
 };
 
 }  // namespace spate::backends::cpu

@@ -50,5 +50,12 @@ TEST(SlangUnderTheChecker, AWholeWordStillRacesWithAStoreToPartOfIt) {
               HasSubstr("data race on `y_0[0]`"));
 }
 
+TEST(SlangUnderTheChecker, AnAtomicStoreInitialisesWorkgroupMemory) {
+  const std::string counter = "static groupshared Atomic<uint> count;";
+  const std::string rest = "GroupMemoryBarrierWithGroupSync(); store_u32(y[0], t, count.add(1));";
+  EXPECT_EQ(report_on(counter + "count.store(0);" + rest), "");
+  EXPECT_THAT(report_on(counter + "store_u32(y[1], t, count.exchange(0));" + rest), HasSubstr("uninitialized"));
+}
+
 }  // namespace
 }  // namespace spate::test
