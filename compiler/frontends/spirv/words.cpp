@@ -1,7 +1,6 @@
 #include "spate/compiler/frontends/spirv/words.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "spate/compiler/ir/walk.hpp"
 
@@ -96,20 +95,17 @@ void store_scalar(Writer& writer, const Address& address, ValueId value) {
 }
 
 void load_parts_of_words_atomically(ir::Module& module) {
-  std::set<ValueId> buffers;
-  ir::walk(module, [&](ValueId id) {
-    const ir::Value& value = module[id];
-    if (value.op == Op::AtomicAnd && module.type_of(value.operands[0]).space == ir::Space::Buffer) {
-      buffers.insert(ir::root_of(module, value.operands[0]));
-    }
-  });
-  if (buffers.empty()) return;
+  const auto is_in_buffer = [&](const ir::Value& value, Op op) {
+    return value.op == op && module.type_of(value.operands[0]).space == ir::Space::Buffer;
+  };
+  bool stores_parts = false;
+  ir::walk(module, [&](ValueId id) { stores_parts = stores_parts || is_in_buffer(module[id], Op::AtomicAnd); });
+  if (!stores_parts) return;
   const Users users = users_of(module);
   for (const auto& [word, uses] : users) {
     ir::Value& value = module[word];
-    if (value.op != Op::Load || value.type != module.types.scalar(Scalar::U32)) continue;
-    const auto is_partial = [&](ValueId user) { return takes_part(module, users, user, word); };
-    if (buffers.contains(ir::root_of(module, value.operands[0])) && std::ranges::all_of(uses, is_partial)) {
+    if (!is_in_buffer(value, Op::Load) || value.type != module.types.scalar(Scalar::U32)) continue;
+    if (std::ranges::all_of(uses, [&](ValueId user) { return takes_part(module, users, user, word); })) {
       value.op = Op::AtomicLoad;
     }
   }

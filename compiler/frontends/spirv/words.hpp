@@ -24,8 +24,8 @@ ir::ValueId load_scalar(Writer& writer, const Address& address, Scalar scalar);
 /// A store to part of a word is atomic, so it never disturbs the rest.
 void store_scalar(Writer& writer, const Address& address, ir::ValueId value);
 
-/// In a buffer where parts of words are stored, makes atomic each load of which only a part is used. The rest of its
-/// word may be changing, and a plain load would race with that.
+/// In a kernel that stores parts of words, makes atomic each load from a buffer of which only a part is used. The rest
+/// of its word may be changing, if only through another view, and a plain load would race with that.
 void load_parts_of_words_atomically(ir::Module& module);
 
 /// The instructions that take each value.

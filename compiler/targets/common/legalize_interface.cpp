@@ -11,6 +11,7 @@
 #include "spate/compiler/passes/lower_runs.hpp"
 #include "spate/compiler/passes/pack_narrow_uniforms.hpp"
 #include "spate/compiler/passes/read_dynamic_uniforms.hpp"
+#include "spate/compiler/passes/relax_atomic_loads.hpp"
 #include "spate/compiler/passes/share_bindings.hpp"
 #include "spate/compiler/passes/split_grid.hpp"
 #include "spate/compiler/passes/widen_narrow_integers.hpp"
@@ -145,6 +146,8 @@ void legalize_interface(Module& module, Target target, const EmitOptions& option
   const bool offsets = bound && !options.plain_interface;
   // The host evaluates the grid, from the parameters as they were declared.
   module.grid = module.guard = {};
+  passes::relax_atomic_loads(module,
+                             shader ? std::span(options.shared_bindings) : std::span<const std::vector<uint32_t>>());
   drop_idle_write_access(module);
   run_passes(
       module, options,

@@ -153,7 +153,6 @@ TEST(Slang, NarrowStorageNeedsNoNarrowTypes) {
       EXPECT_EQ(bytes_of(module.type_of(id).scalar), 4);
     }
   });
-  EXPECT_THAT(instructions_of(module, Op::AtomicLoad), IsEmpty());
   EXPECT_THAT(parameters_of(module), ElementsAre("x: array(u32)", "mut y: array(u32)"));
 }
 

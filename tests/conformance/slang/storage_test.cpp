@@ -102,6 +102,18 @@ TEST_P(SlangStorage, U8) {
   EXPECT_THAT(apply("double_u8", bytes), ElementsAreArray(doubled));
 }
 
+TEST_P(SlangStorage, NarrowElementsInPlaceThroughTwoViews) {
+  static const Kernel kernel = test::compile_text("in_place.slang", R"(import storage;
+    ByteAddressBuffer x; RWByteAddressBuffer y;
+    [numthreads(8, 1, 1)] void main(uint i : SV_GroupIndex) { store_u8(y, i, load_u8(x, i) + 1); })")
+                                   .at(0);
+  const auto both = output_from<uint32_t>({0x03020100, 0x07060504});
+  run(kernel, {{"x", both}, {"y", both}}, Groups{1, 1, 1});
+  EXPECT_THAT(both.read(), ElementsAre(0x04030201, 0x08070605));
+  // Views that don't overlap need no atomic loads.
+  EXPECT_THAT(kernel.compiled().program(Target::Wgsl)->code, testing::Not(testing::HasSubstr("atomicLoad")));
+}
+
 TEST_P(SlangStorage, Words) {
   const std::vector<uint32_t> x = test::random_words(kCount, 3);
   std::vector<uint32_t> shifted(size_t{2} * kCount);
