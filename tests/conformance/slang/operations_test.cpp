@@ -174,6 +174,15 @@ TEST_P(SlangOperations, AtomicsInBuffersAndWorkgroupMemory) {
   EXPECT_THAT(y.read(), ElementsAre(63 * 32, 189, 255, 7, 1, -53U));
 }
 
+TEST_P(SlangOperations, GetDimensionsGivesTheSizeOfTheView) {
+  static const std::vector<Kernel> kernels = test::compile_text("sizes.slang", R"(
+    StructuredBuffer<uint2> x; RWStructuredBuffer<uint> y;
+    [numthreads(1, 1, 1)] void main() { uint stride; x.GetDimensions(y[0], stride); y.GetDimensions(y[1], stride); })");
+  const auto y = output<uint32_t>(2);
+  run(kernels.at(0), {{"x", upload(std::vector<uint32_t>(20)).slice(2, 14)}, {"y", y}}, Groups{1, 1, 1});
+  EXPECT_THAT(y.read(), ElementsAre(7, 2));
+}
+
 TEST_P(SlangOperations, StructsStaticsAndBindlessBuffers) {
   static const std::vector<Kernel> kernels = test::compile_text("records.slang", R"(
     struct Item { int weight; uint2 pair; uint tail[2]; };
