@@ -8,7 +8,7 @@
 
 #include "spate/compiler/base/fail.hpp"
 #include "spate/compiler/base/text.hpp"
-#include "spate/compiler/package/measured.hpp"
+#include "spate/compiler/package/implied.hpp"
 #include "spate/runtime/hal/arguments.hpp"
 
 namespace spate::detail {
@@ -121,17 +121,17 @@ std::vector<hal::Operand> match_arguments(const KernelInfo& kernel, std::span<co
   std::vector<std::string_view> missing;
   for (size_t i = 0; i < parameters.size(); ++i) {
     if (given[i] || !parameters[i].used()) continue;
-    const Parameter* measured = buffer_measured_by(kernel, parameters[i]);
-    const auto view =
-        measured != nullptr ? std::ranges::find(arguments, measured->name, &Argument::name) : arguments.end();
-    if (view == arguments.end()) {
+    const std::optional<Implied> implied = implied_by_buffer(kernel, parameters[i]);
+    const auto view = implied ? std::ranges::find(arguments, implied->buffer->name, &Argument::name) : arguments.end();
+    if (!implied || view == arguments.end()) {
       missing.push_back(parameters[i].name);
       continue;
     }
-    const uint64_t bytes = std::get<Buffer>(view->value).bytes();
-    if (bytes > UINT32_MAX)
-      fail("'{}' is a view of {} bytes, which '{}' can't hold", view->name, bytes, parameters[i].name);
-    store(uniform_value(static_cast<uint32_t>(bytes)), operands[i].value.data());
+    const auto& buffer = std::get<Buffer>(view->value);
+    const uint64_t value = implied->is_size ? buffer.bytes() : uint64_t{static_cast<bool>(buffer)};
+    if (value > UINT32_MAX)
+      fail("'{}' is a view of {} bytes, which '{}' can't hold", view->name, value, parameters[i].name);
+    store(uniform_value(static_cast<uint32_t>(value)), operands[i].value.data());
   }
   if (!missing.empty()) fail("missing an argument for '{}'", fmt::join(missing, "', '"));
   return operands;

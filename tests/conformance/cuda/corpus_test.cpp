@@ -51,7 +51,6 @@ TEST_P(CudaCorpus, SaxpyTakesAnOptionalBuffer) {
          {"a", 2.0F},
          {"x", upload(x)},
          {"bias", has_bias != 0 ? Buffer(upload(bias)) : Buffer()},
-         {"has_bias", has_bias},
          {"y", y}},
         Groups{2, 1, 1});
     EXPECT_EQ(y.read(), table(300, [&](int i) { return (2 * x[i]) + start[i] + (has_bias != 0 ? bias[i] : 0); }));

@@ -118,13 +118,7 @@ TEST_P(CudaKokoro, StepsAnLstmFromNoState) {
     }
     const auto y = output<float>(kHidden);
     run(step,
-        {{"gates", upload(gates)},
-         {"w", upload(w)},
-         {"previous", previous},
-         {"has_previous", t},
-         {"c", c},
-         {"y", y},
-         {"hidden", kHidden}},
+        {{"gates", upload(gates)}, {"w", upload(w)}, {"previous", previous}, {"c", c}, {"y", y}, {"hidden", kHidden}},
         Groups{divide_up(kHidden, 4), 1, 1});
     EXPECT_LT(relative_l2(y.read(), state), 1e-6);
     previous = y;

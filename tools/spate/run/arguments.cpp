@@ -11,7 +11,7 @@
 #include "spate/compiler/base/file.hpp"
 #include "spate/compiler/base/text.hpp"
 #include "spate/compiler/ir/evaluate.hpp"
-#include "spate/compiler/package/measured.hpp"
+#include "spate/compiler/package/implied.hpp"
 #include "spate/runtime/measure/tensor.hpp"
 
 namespace spate::cli {
@@ -175,8 +175,8 @@ const Parameter& Arguments::parameter(const std::string& name) const {
 void Arguments::check_all_given(const std::map<std::string, std::string>& texts) const {
   std::vector<std::string> missing;
   for (const Parameter& needed : kernel_.parameters) {
-    const Parameter* measured = buffer_measured_by(kernel_, needed);
-    if (measured != nullptr && texts.contains(measured->name)) continue;
+    const std::optional<Implied> implied = implied_by_buffer(kernel_, needed);
+    if (implied && texts.contains(implied->buffer->name)) continue;
     if (needed.used() && !texts.contains(needed.name)) missing.push_back(fmt::format("`{}`", needed.name));
   }
   if (!missing.empty()) fail("{} needs a value for {}", kernel_.id(), fmt::join(missing, ", "));
