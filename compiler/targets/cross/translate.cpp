@@ -5,6 +5,7 @@
 
 #if SPATE_HAS_SPIRV_CROSS
 
+#include <algorithm>
 #include <cctype>
 #include <set>
 
@@ -81,9 +82,33 @@ void configure(spirv_cross::CompilerMSL& compiler, const Translation& how) {
   if (how.forbids_fusing) compiler.add_header_line("#pragma clang fp contract(off)");
 }
 
+/// SPIRV-Cross writes a load where its value is used, unless a store stands between them in the text. So it moves one
+/// into a loop that stores further down, and later turns see the new value.
+template <typename Compiler>
+class KeepingLoads : public Compiler {
+ public:
+  explicit KeepingLoads(std::vector<uint32_t> words) : Compiler(std::move(words)) {
+    this->ir.template for_each_typed_id<spirv_cross::SPIRFunction>(
+        [&](uint32_t /*id*/, const spirv_cross::SPIRFunction& function) {
+          const auto starts_loop = [&](uint32_t id) { return block(id).merge == spirv_cross::SPIRBlock::MergeLoop; };
+          if (std::ranges::none_of(function.blocks, starts_loop)) return;
+          for (const uint32_t id : function.blocks) keep_loads(block(id));
+        });
+  }
+
+ private:
+  const spirv_cross::SPIRBlock& block(uint32_t id) const { return this->template get<spirv_cross::SPIRBlock>(id); }
+
+  void keep_loads(const spirv_cross::SPIRBlock& code) {
+    for (const spirv_cross::Instruction& instruction : code.ops) {
+      if (instruction.op == spv::OpLoad) this->forced_temporaries.insert(this->stream(instruction)[1]);
+    }
+  }
+};
+
 template <typename Compiler>
 void translate_with(Program& program, const Translation& how) {
-  Compiler compiler(spirv::words_of(program.code));
+  KeepingLoads<Compiler> compiler(spirv::words_of(program.code));
   make_names_safe(compiler);
   configure(compiler, how);
   program.code = compiler.compile();

@@ -24,6 +24,8 @@ TEST_P(CrossLanguage, CompilesBackAndGivesWhatTheInterpreterGives) {
 
 TEST_P(CrossLanguage, EmulatesWhatItLacks) { expect_cases_right(source("features.splash"), GetParam(), {}); }
 
+TEST_P(CrossLanguage, KeepsTheMeaning) { expect_cases_right(source("translation.splash"), GetParam(), {}); }
+
 TEST_P(CrossLanguage, LeavesGapsInAPlainInterface) {
   expect_only_case_right("many_uniforms", GetParam(), {"--plain-interface"});
 }
