@@ -18,6 +18,9 @@
 namespace spate::targets::cross {
 namespace {
 
+/// The uniform buffer's name. HLSL makes each of its members a global, whose name starts with this.
+constexpr std::string_view kArguments = "arguments_";
+
 /// SPIRV-Cross knows only some of each language's keywords, types and macros. None of them ends in an underscore.
 std::string safe_name(std::string_view name, std::set<std::string>& taken) {
   std::string stem;
@@ -30,7 +33,7 @@ std::string safe_name(std::string_view name, std::set<std::string>& taken) {
   }
   const auto starts = [&](std::string_view prefix) { return stem.starts_with(prefix); };
   if (stem.empty() || std::isdigit(static_cast<unsigned char>(stem[0])) != 0 || starts("gl_") || starts("GL_") ||
-      starts("spv")) {
+      starts("spv") || starts(kArguments)) {
     stem.insert(0, "v_");
   }
   std::string chosen = stem;
@@ -48,6 +51,9 @@ void make_names_safe(spirv_cross::Compiler& compiler) {
     for (uint32_t member = 0; !compiler.get_member_name(id, member).empty(); ++member) {
       compiler.set_member_name(id, member, safe_name(compiler.get_member_name(id, member), members));
     }
+  }
+  for (const spirv_cross::Resource& block : compiler.get_shader_resources().uniform_buffers) {
+    compiler.set_name(block.id, std::string(kArguments));
   }
 }
 
