@@ -13,6 +13,12 @@ namespace {
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
+std::string_view first_line_ending(std::string_view text) {
+  const size_t end = text.find_first_of("\r\n");
+  if (end == std::string_view::npos) return "\n";
+  return text.substr(end, text.substr(end).starts_with("\r\n") ? 2 : 1);
+}
+
 /// White space bears on meaning in Splash, so the result is parsed again rather than trusted.
 bool parses_alike(const std::string& text, const std::vector<syntax::Token>& wanted) {
   const SourceFile file("", text);
@@ -30,12 +36,10 @@ std::optional<std::string> format_source(const std::string& path, const std::str
   const auto tokens = syntax::parse_tokens(file, diagnostics);
   if (!tokens) return std::nullopt;
 
-  const size_t first_end = file.text().find('\n');
-  const bool is_crlf = first_end != std::string::npos && file.text().substr(0, first_end).ends_with('\r');
+  const std::string_view ending = first_line_ending(text);
   std::string formatted(text.starts_with(kByteOrderMark) ? kByteOrderMark : "");
   for (const char letter : layout::lay_out(layout::Pieces(file.text(), *tokens))) {
-    if (letter == '\n' && is_crlf) formatted += '\r';
-    formatted += letter;
+    formatted += letter == '\n' ? ending : std::string_view(&letter, 1);
   }
   if (formatted.size() > limits::kSourceBytes) {
     diagnostics.error({.file = &file}, fmt::format("once formatted, this file would have {} bytes; the limit is {}",

@@ -202,6 +202,7 @@ TEST(Style, KeepsTheMarkAndTheFirstLinesEnding) {
   EXPECT_EQ(formatted("let a=1\nlet b=2\r\nlet\xC2\xA0"
                       "c=3\r"),
             "let a = 1\nlet b = 2\nlet c = 3\n");
+  EXPECT_EQ(formatted("let a=1 // b\r\rlet c=2\n"), "let a = 1  // b\r\rlet c = 2\r");
   EXPECT_EQ(formatted(""), "");
   EXPECT_EQ(formatted(" \n\n"), "");
 }
