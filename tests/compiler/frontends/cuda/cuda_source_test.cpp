@@ -134,6 +134,20 @@ TEST_F(CudaSource, FindsBlockSizesInHostCodeThatDoesNotCompile) {
                           "8: no launch gives `never` a constant block size"));
 }
 
+TEST_F(CudaSource, FindsLaunchesAmongVectors) {
+  const driver::Compilation result = compile(R"(#include <vector>
+    __global__ void a(int n) {}
+    __global__ void b(int n) {}
+    __global__ void c(int n) {}
+    __global__ void holds(int* x) { std::vector<int> v; *x = v[0]; }
+    void first(std::vector<float>& v) { a<<<1, 64>>>(v.size()); }
+    void second(const std::vector<int>& sizes) { for (int n : sizes) b<<<1, 32>>>(n); }
+    struct Layer { std::vector<int> v; void run() { c<<<1, 16>>>(v.size()); } };)");
+  EXPECT_THAT(kernels_of(result), ElementsAre("general/a/generic/f32 64x1x1", "general/b/generic/f32 32x1x1",
+                                              "general/c/generic/f32 16x1x1"));
+  EXPECT_THAT(messages_of(result), AllOf(Not(IsEmpty()), testing::Each(testing::StartsWith("5: "))));
+}
+
 TEST_F(CudaSource, RefusesWhatIsOutsideTheSubsetAtItsLine) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"double d = x[0]; x[1] = d;", "`double` is not supported"},
