@@ -114,6 +114,19 @@ TEST_P(SlangStorage, NarrowElementsInPlaceThroughTwoViews) {
   EXPECT_THAT(kernel.compiled().program(Target::Wgsl)->code, testing::Not(testing::HasSubstr("atomicLoad")));
 }
 
+TEST_P(SlangStorage, VectorsOfThreeAreAtTheirByteOffsets) {
+  static const Kernel kernel = test::compile_text("triples.slang", R"(
+    ByteAddressBuffer x; RWByteAddressBuffer y;
+    [numthreads(2, 1, 1)] void main(uint i : SV_GroupIndex) {
+      y.Store3Aligned(12 * i, x.Load3Aligned(12 * (i + 1)));
+      if (i == 0) y.Store3(24, x.Load3(12) * 10 + x.Load<uint3[2]>(24)[1]);
+    })")
+                                   .at(0);
+  const auto y = output_from(std::vector<uint32_t>(9));
+  run(kernel, {{"x", upload(std::vector<uint32_t>{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11})}, {"y", y}}, Groups{1, 1, 1});
+  EXPECT_THAT(y.read(), ElementsAre(3, 4, 5, 6, 7, 8, 39, 50, 61));
+}
+
 TEST_P(SlangStorage, Words) {
   const std::vector<uint32_t> x = test::random_words(kCount, 3);
   std::vector<uint32_t> shifted(size_t{2} * kCount);
