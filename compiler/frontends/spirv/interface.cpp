@@ -227,6 +227,13 @@ uint64_t Interface::binding_of(Id variable) const {
   return set << 32U | binary_.decoration(variable, SpvDecorationBinding).value_or(variable);
 }
 
+BufferKey Interface::key_of(Id variable, std::optional<uint64_t> slot) const {
+  const auto declared = std::ranges::find(origin_.declarations, name_of_buffer(variable), &Declaration::name);
+  return {.binding = binding_of(variable),
+          .declaration = static_cast<size_t>(declared - origin_.declarations.begin()),
+          .slot = slot};
+}
+
 const Declaration* Interface::declaration_of(const std::string& name) const {
   const auto found = std::ranges::find(declarations_, name, &Declaration::name);
   return found == declarations_.end() ? nullptr : &*found;
@@ -278,7 +285,7 @@ std::optional<BufferKey> Interface::picked_by(Id variable, ValueId index) const 
     index = module_[index].operands[0];
   }
   const ir::Value& source = module_[index];
-  if (source.op == ir::Op::Constant) return BufferKey{.binding = binding_of(variable), .slot = source.immediate};
+  if (source.op == ir::Op::Constant) return key_of(variable, source.immediate);
   if (const auto field = field_of(index)) return BufferKey{.field = field};
   if (source.op != ir::Op::Extract) return std::nullopt;
   const BufferKey key{.slot = module_.constant_bits(source.operands[1]), .field = field_of(source.operands[0])};
@@ -288,7 +295,7 @@ std::optional<BufferKey> Interface::picked_by(Id variable, ValueId index) const 
 }
 
 BufferKey Interface::find_buffer(Id variable, ValueId index) {
-  const std::optional<BufferKey> key = index ? picked_by(variable, index) : BufferKey{.binding = binding_of(variable)};
+  const std::optional<BufferKey> key = index ? picked_by(variable, index) : key_of(variable);
   if (!key) {
     fail("the index into {:?} is computed; it must be a push-constant field or a constant", name_of_buffer(variable));
   }

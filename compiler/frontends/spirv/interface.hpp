@@ -17,7 +17,8 @@ namespace spate::spirv_frontend {
 /// Which buffer: the one at a binding, one of an array of them there, or the one that a uniform field picks.
 /// With a field, a slot is the component of a vector that picks it.
 struct BufferKey {
-  uint64_t binding = 0;  ///< The descriptor set is in the upper half.
+  uint64_t binding = 0;    ///< The descriptor set is in the upper half.
+  size_t declaration = 0;  ///< Tells apart a source's buffers at one binding, as those in the registers t0 and u0 are.
   std::optional<uint64_t> slot;
   std::optional<size_t> field;
 
@@ -108,6 +109,7 @@ class Interface {
   void add_in_order(std::vector<Parameter> parameters);
   std::string name_of_buffer(Id variable) const;
   uint64_t binding_of(Id variable) const;
+  BufferKey key_of(Id variable, std::optional<uint64_t> slot = {}) const;
   const Declaration* declaration_of(const std::string& name) const;
 
   const Binary& binary_;

@@ -119,6 +119,9 @@ TEST(Slang, ParametersFollowTheSource) {
        {"heap_1: array(u32)", "mut heap_3: array(u32)"}},
       {kernel("ByteAddressBuffer x; RWByteAddressBuffer y;", "y.Store4(t * 16, asuint(asfloat(x.Load4(t * 16)) * 2));"),
        {"x: array(f32)", "mut y: array(f32)"}},
+      // Registers of two kinds are apart, whatever their numbers.
+      {kernel("StructuredBuffer<int> x : register(t0); RWStructuredBuffer<float> y : register(u0);", "y[t] = x[t];"),
+       {"x: array(i32)", "mut y: array(f32)"}},
       {kernel("RWByteAddressBuffer y;", "store_f32(y, t, load_u32(y, 0));"), {"mut y: array(u32)"}},
       {kernel("StructuredBuffer<uint> x; RWByteAddressBuffer y;", "atomic_add_f32(y, 0, asfloat(x[t]));"),
        {"x: array(u32)", "mut y: array(f32)"}},
