@@ -2,6 +2,7 @@
 
 #include <array>
 #include <filesystem>
+#include <ranges>
 
 #include "spate/compiler/base/fail.hpp"
 #include "spate/compiler/frontends/slang/crash_report.hpp"
@@ -87,6 +88,8 @@ class Compilation {
     if (!files_.failure().empty()) diagnostics_.error({.file = &file_}, files_.failure());
     if (!loaded || !files_.failure().empty()) return {};
 
+    if (!load_constants()) return {};
+
     const Program program{*session_, *module, file_, files_};
     std::vector<ir::ValidModule> kernels;
     for (SlangInt32 index = 0; index < module->getDefinedEntryPointCount(); ++index) {
@@ -135,6 +138,24 @@ class Compilation {
     }
   }
 
+  /// Makes the module that gives `-D`'s values to link-time constants, if it sets any.
+  bool load_constants() {
+    std::map<std::string, std::string> definitions;
+    for (const auto& [path, file] : files_.all()) {
+      const std::map<std::string, std::string> types = link_time_constants(file->text());
+      for (const auto& [name, value] : options_.defines) {
+        if (!types.contains(name)) continue;
+        definitions[name] = fmt::format("export static const {} {} = {};\n", types.at(name), name, value);
+      }
+    }
+    if (definitions.empty()) return true;
+    const auto text = std::ranges::to<std::string>(definitions | std::views::values | std::views::join);
+    return step({.file = &file_}, [&](ISlangBlob** messages) {
+      constants_ = session_->loadModuleFromSource("$constants", "$constants", make_blob(text).get(), messages);
+      return constants_ != nullptr ? SLANG_OK : SLANG_FAIL;
+    });
+  }
+
   /// Runs one call of Slang's and reports what it says. A failure always leaves an error.
   bool step(Span place, const std::function<SlangResult(ISlangBlob**)>& call) {
     Owned<ISlangBlob> messages;
@@ -153,13 +174,14 @@ class Compilation {
                                                const Instance& instance, Reflection reflection) {
     const Owned<slang::IComponentType> concrete =
         watched(reflection.span, [&] { return instantiate(entry, instance); });
-    const std::array<slang::IComponentType*, 2> parts{&program.module, concrete ? concrete.get() : &entry};
+    std::vector<slang::IComponentType*> parts{&program.module, concrete ? concrete.get() : &entry};
+    if (constants_ != nullptr) parts.push_back(constants_);
     Owned<slang::IComponentType> composite;
     Owned<slang::IComponentType> linked;
     slang::ProgramLayout* layout = nullptr;
     Owned<ISlangBlob> code;
     const auto compose = [&](ISlangBlob** messages) {
-      return session_->createCompositeComponentType(parts.data(), parts.size(), std::out_ptr(composite), messages);
+      return session_->createCompositeComponentType(parts.data(), std::ssize(parts), std::out_ptr(composite), messages);
     };
     const auto link = [&](ISlangBlob** messages) { return composite->link(std::out_ptr(linked), messages); };
     const auto lay_out = [&](ISlangBlob** messages) {
@@ -205,6 +227,7 @@ class Compilation {
   Files files_;
   std::set<std::string> not_macros_;
   Owned<slang::ISession> session_;
+  slang::IModule* constants_ = nullptr;
 };
 
 }  // namespace

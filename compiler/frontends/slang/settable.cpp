@@ -78,7 +78,21 @@ std::set<std::string> settable_names(std::string_view text) {
       names.insert_range(read_generics(rest.subspan(2)) | std::views::keys);
     }
   }
+  names.insert_range(link_time_constants(text) | std::views::keys);
   return names;
+}
+
+std::map<std::string, std::string> link_time_constants(std::string_view text) {
+  const std::vector<std::string_view> tokens = tokens_of(text);
+  const auto is_modifier = [](std::string_view token) {
+    return token == "extern" || token == "static" || token == "const" || token == "public";
+  };
+  std::map<std::string, std::string> types;
+  for (auto at = tokens.begin(); (at = std::find(at, tokens.end(), "extern")) != tokens.end();) {
+    at = std::find_if_not(at, tokens.end(), is_modifier);
+    if (tokens.end() - at > 2 && at[0] != "struct" && (at[2] == "=" || at[2] == ";")) types.emplace(at[1], at[0]);
+  }
+  return types;
 }
 
 std::map<std::string, std::string> generic_defaults(std::string_view text) {

@@ -66,6 +66,13 @@ void row_sums(uint3 group : SV_GroupID, uint lane : SV_GroupIndex) {
   test::expect_snapshot("frontends/row_sums.txt", ir::print(compiled.only()));
 }
 
+TEST(Slang, DefinesSetLinkTimeConstants) {
+  const std::string source = kOutput + R"(extern static const int Wide = 2; static extern const uint High;
+    [numthreads(Wide, High, 1)] void main(uint t : SV_GroupIndex) { y[t] = 1; })";
+  EXPECT_THAT(compile(source, {.defines = {{"High", "3"}}}).only().workgroup_size, ElementsAre(2, 3, 1));
+  EXPECT_THAT(compile(source, {.defines = {{"High", "3"}, {"Wide", "8"}}}).only().workgroup_size, ElementsAre(8, 3, 1));
+}
+
 TEST(Slang, AttributesHaveDefaults) {
   const Compiled compiled = compile(kernel("StructuredBuffer<half> x;" + kOutput, "y[t] = x[t];"));
   EXPECT_EQ(compiled.only().attributes, (Attributes{.kernel_name = "main", .dtype = "f16"}));
