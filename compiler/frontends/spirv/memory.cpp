@@ -150,8 +150,8 @@ Memory::Spot Memory::follow(const ir::Module& module, Spot spot, std::span<const
   for (const ValueId index : path) {
     const auto known = module.constant_bits(index);
     if (!known) {
-      const uint32_t stride = stride_of(spot);
-      spot.address.terms.emplace_back(spot.untyped ? unscaled(module, index, stride) : index, stride);
+      const uint32_t stride = types_.stride(spot.laid);
+      spot.address.terms.emplace_back(spot.laid.packed ? unscaled(module, index, stride) : index, stride);
     }
     spot = part_of(std::move(spot), static_cast<uint32_t>(known.value_or(0)));
   }
@@ -159,27 +159,12 @@ Memory::Spot Memory::follow(const ir::Module& module, Spot spot, std::span<const
 }
 
 Memory::Spot Memory::spot_of(const Writer& writer, const Access& access) const {
-  return follow(writer.module, {access.start, {access.block}, interface_.is_untyped(access.key)}, access.path);
-}
-
-/// The size with no padding of a vector or of an array of them.
-std::optional<uint32_t> Memory::packed_size(Id type) const {
-  const SpvOp kind = binary_[type].op;
-  if (kind == SpvOpTypeVector) return types_.part_count(type) * bytes_of(types_.stored_scalar(type));
-  if (kind != SpvOpTypeArray && (kind != SpvOpTypeStruct || !types_.is_wrapper(type))) return std::nullopt;
-  return packed_size(types_.part(type, 0)).transform([&](uint32_t size) { return size * types_.part_count(type); });
-}
-
-/// Slang indexes a byte-address buffer as if it had no padding, though its SPIR-V pads vectors of three.
-uint32_t Memory::stride_of(const Spot& whole) const {
-  const Instruction& type = binary_[whole.laid.type];
-  const bool packed = whole.untyped && (type.op == SpvOpTypeArray || type.op == SpvOpTypeRuntimeArray);
-  return (packed ? packed_size(type[0]) : std::nullopt).value_or(types_.stride(whole.laid));
+  return follow(writer.module, {access.start, {.type = access.block, .packed = interface_.is_untyped(access.key)}},
+                access.path);
 }
 
 Memory::Spot Memory::part_of(Spot whole, uint32_t index) const {
-  const bool is_struct = binary_[whole.laid.type].op == SpvOpTypeStruct;
-  whole.address.bytes += is_struct ? types_.offset(whole.laid, index) : uint64_t{stride_of(whole)} * index;
+  whole.address.bytes += types_.offset(whole.laid, index);
   whole.laid = types_.part(whole.laid, index);
   return whole;
 }

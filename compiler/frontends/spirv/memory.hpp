@@ -65,7 +65,6 @@ class Memory {
   struct Spot {
     Address address;
     Laid laid;
-    bool untyped = false;  ///< It is in a byte-address buffer.
   };
   struct Stored {
     ir::ValueId value;
@@ -84,8 +83,6 @@ class Memory {
   Spot follow(const ir::Module& module, Spot spot, std::span<const ir::ValueId> path) const;
   Spot spot_of(const Writer& writer, const Access& access) const;
   Spot part_of(Spot whole, uint32_t index) const;
-  uint32_t stride_of(const Spot& whole) const;
-  std::optional<uint32_t> packed_size(Id type) const;
   ir::ValueId load_parts(Writer& writer, const BufferKey& key, const Spot& spot);
   void store_parts(Writer& writer, const BufferKey& key, const Spot& spot, ir::ValueId value);
   Members& recent_members(const Writer& writer, ir::ValueId variable);

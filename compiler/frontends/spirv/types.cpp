@@ -1,5 +1,6 @@
 #include "spate/compiler/frontends/spirv/types.hpp"
 
+#include <algorithm>
 #include <string_view>
 #include <vector>
 
@@ -28,6 +29,8 @@ std::string source_name(std::string name) {
   }
   return name.empty() ? "Struct" : name;
 }
+
+uint32_t padded(uint32_t size, uint32_t alignment) { return (size + alignment - 1) / alignment * alignment; }
 
 }  // namespace
 
@@ -124,14 +127,37 @@ Id TypeTable::part(Id type, uint32_t index) const {
 Laid TypeTable::part(const Laid& whole, uint32_t index) const {
   const Id type = part(whole.type, index);
   const SpvOp kind = binary_[whole.type].op;
-  if (kind != SpvOpTypeStruct) return {type, whole.matrix_stride, whole.row_major, kind == SpvOpTypeMatrix};
+  if (kind != SpvOpTypeStruct) {
+    uint32_t between = whole.matrix_stride;
+    if (whole.packed && kind == SpvOpTypeMatrix) between = part_count(whole.type) * bytes_of(stored_scalar(type));
+    return {type, between, whole.row_major, kind == SpvOpTypeMatrix, whole.packed};
+  }
   return {.type = type,
           .matrix_stride = binary_.decoration(whole.type, SpvDecorationMatrixStride, index).value_or(0),
-          .row_major = binary_.decoration(whole.type, SpvDecorationRowMajor, index).has_value()};
+          .row_major = binary_.decoration(whole.type, SpvDecorationRowMajor, index).has_value(),
+          .packed = whole.packed};
+}
+
+TypeTable::Extent TypeTable::packed_extent(Id type, uint32_t members) const {
+  if (!is_composite(type)) return {bytes_of(stored_scalar(type)), bytes_of(stored_scalar(type))};
+  if (binary_[type].op != SpvOpTypeStruct) {
+    const Extent one = packed_extent(part(type, 0));
+    return {(padded(one.size, one.alignment) * (part_count(type) - 1)) + one.size, one.alignment};
+  }
+  Extent whole;
+  for (uint32_t index = 0; index < std::min(members, part_count(type)); ++index) {
+    const Extent member = packed_extent(part(type, index));
+    whole = {padded(whole.size, member.alignment) + member.size, std::max(whole.alignment, member.alignment)};
+  }
+  return whole;
 }
 
 uint32_t TypeTable::stride(const Laid& whole) const {
   const SpvOp kind = binary_[whole.type].op;
+  if (whole.packed && kind != SpvOpTypeVector && (kind != SpvOpTypeMatrix || !whole.row_major)) {
+    const Extent one = packed_extent(part(whole.type, 0));
+    return padded(one.size, one.alignment);
+  }
   if (kind != SpvOpTypeVector && kind != SpvOpTypeMatrix) {
     return binary_.decoration(whole.type, SpvDecorationArrayStride).value_or(0);
   }
@@ -141,6 +167,9 @@ uint32_t TypeTable::stride(const Laid& whole) const {
 
 uint64_t TypeTable::offset(const Laid& whole, uint32_t index) const {
   if (binary_[whole.type].op != SpvOpTypeStruct) return uint64_t{stride(whole)} * index;
+  if (whole.packed && index > 0) {
+    return padded(packed_extent(whole.type, index).size, packed_extent(part(whole.type, index)).alignment);
+  }
   return binary_.decoration(whole.type, SpvDecorationOffset, index).value_or(0);
 }
 

@@ -17,6 +17,8 @@ struct Laid {
   uint32_t matrix_stride = 0;
   bool row_major = false;
   bool in_matrix = false;
+  /// It is in a byte-address buffer, where all is aligned only as its scalars are, whatever Slang's decorations say.
+  bool packed = false;
 };
 
 /// SPIR-V's types as the IR's, and their layout in buffers. Throws an Error that names a type which the IR lacks.
@@ -49,6 +51,13 @@ class TypeTable {
   std::string member_name(Id type, uint32_t index) const;
 
  private:
+  struct Extent {
+    uint32_t size = 0;
+    uint32_t alignment = 1;
+  };
+
+  /// With `members`, of a struct's first ones only.
+  Extent packed_extent(Id type, uint32_t members = UINT32_MAX) const;
   ir::TypeId find(Id type, uint32_t depth);
   ir::TypeId translate(const Instruction& type, uint32_t depth);
 

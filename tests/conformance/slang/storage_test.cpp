@@ -127,6 +127,22 @@ TEST_P(SlangStorage, VectorsOfThreeAreAtTheirByteOffsets) {
   EXPECT_THAT(y.read(), ElementsAre(3, 4, 5, 6, 7, 8, 39, 50, 61));
 }
 
+TEST_P(SlangStorage, ArraysOfStructsAndMatricesHaveNoPadding) {
+  static const Kernel kernel = test::compile_text("packed.slang", R"(
+    struct Item { float a; float2 b; };
+    ByteAddressBuffer x; RWStructuredBuffer<float> y;
+    [numthreads(1, 1, 1)] void main() {
+      y[0] = x.Load<Item[2]>(24)[1].b.y;
+      y[1] = x.Load<float3x3[2]>(72)[1][1].z;
+    })")
+                                   .at(0);
+  std::vector<float> x(36);
+  for (size_t i = 0; i < x.size(); ++i) x[i] = static_cast<float>(i);
+  const auto y = output_from(std::vector<float>(2));
+  run(kernel, {{"x", upload(x)}, {"y", y}}, Groups{1, 1, 1});
+  EXPECT_THAT(y.read(), ElementsAre(11, 32));
+}
+
 TEST_P(SlangStorage, Words) {
   const std::vector<uint32_t> x = test::random_words(kCount, 3);
   std::vector<uint32_t> shifted(size_t{2} * kCount);
