@@ -1,5 +1,6 @@
 #include "spate/compiler/frontends/spirv/constants.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 
@@ -47,6 +48,15 @@ uint64_t parse_specialization(const Binary& binary, const TypeTable& types, Id i
   return ir::from_number(types.stored_scalar(type.result), *number);
 }
 
+/// Constants of one id are set together: GLSL's `local_size_x_id` makes a second one, with no name.
+bool is_set_by(const Binary& binary, Id constant, const std::string& name) {
+  const auto id = binary.decoration(constant, SpvDecorationSpecId);
+  if (!id) return binary.name(constant) == name;
+  return std::ranges::any_of(binary.specializations, [&](const Instruction* other) {
+    return binary.decoration(other->result, SpvDecorationSpecId) == id && binary.name(other->result) == name;
+  });
+}
+
 Site constant_site(const Binary& binary, TypeTable& types, Writer& writer, const Instruction& instruction) {
   return {binary, types, writer, instruction, [&](Id id) {
             const ir::ValueId value = constant_value(binary, types, writer, id);
@@ -65,7 +75,7 @@ void specialize(Binary& binary, std::span<const std::pair<std::string, std::stri
   for (const Instruction* constant : binary.specializations) {
     if (constant->op != SpvOpSpecConstantOp) {
       for (const auto& [name, text] : defines) {
-        if (name != binary.name(constant->result)) continue;
+        if (!is_set_by(binary, constant->result, name)) continue;
         binary.settled[constant->result] = {parse_specialization(binary, types, constant->result, text)};
       }
       continue;

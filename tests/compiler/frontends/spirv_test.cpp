@@ -54,6 +54,15 @@ TEST_F(Spirv, ReadsGlslangsOutput) {
   EXPECT_THAT(test::instructions_of(compiled.only(), ir::Op::Barrier), SizeIs(1));
 }
 
+TEST_F(Spirv, SetsConstantsOfOneIdTogether) {
+  const std::string binary = test::compile_glsl(R"(#version 450
+    layout(local_size_x_id = 0, local_size_y_id = 1) in;
+    layout(constant_id = 0) const uint width = 4;
+    layout(binding = 0) buffer Y { uint y[]; };
+    void main() { y[gl_LocalInvocationIndex] = width; })");
+  EXPECT_THAT(read(binary, {.defines = {{"width", "8"}}}).only().workgroup_size, ElementsAre(8, 1, 1));
+}
+
 TEST_F(Spirv, WorksOutExpressionsOfSpecialisationConstants) {
   const std::string binary = test::compile_glsl(R"(#version 450
     layout(constant_id = 0) const int n = 7;
