@@ -20,13 +20,7 @@ using ir::Op;
 Expr unpack_low_half(Writer& /*w*/, const Expr& bits) { return apply(Op::UnpackHalf2, {bits})[0]; }
 constexpr Polyfill kFromF16Bits{"from_f16_bits", {"bits"}, unpack_low_half};
 
-/// WGSL leaves open what packing gives past the largest f16, and Chromium gives a NaN.
-Expr pack_low_half(Writer& w, const Expr& x) {
-  constexpr uint32_t kLeastOverflow = std::bit_cast<uint32_t>(65520.0F);
-  const Expr size = w.let("size", magnitude_of(x));
-  const Expr not_finite = (sign_bit_of(x) >> 16) | select(size > kInfinityBits, to(U32, 0x7E00), 0x7C00);
-  return select(size >= kLeastOverflow, not_finite, apply(Op::PackHalf2, {vector_of({x, 0})}));
-}
+Expr pack_low_half(Writer& /*w*/, const Expr& x) { return apply(Op::PackHalf2, {vector_of({x, 0})}); }
 constexpr Polyfill kToF16Bits{"to_f16_bits", {"x"}, pack_low_half};
 
 bool is_half(const ir::Type& type) { return type.is_scalar_or_vector() && type.scalar == F16; }

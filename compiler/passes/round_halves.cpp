@@ -1,6 +1,7 @@
 #include "spate/compiler/passes/round_halves.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "spate/compiler/ir/walk.hpp"
@@ -21,6 +22,20 @@ Expr round_to_f16(Writer& w, const Expr& x) {
   return select(abs(x) >= 65520, overflow, units * from_bits(exponent - (10U << 23)));
 }
 constexpr Polyfill kRoundToF16{"round_to_f16", {"x"}, round_to_f16};
+
+/// The f16's bits if it is an infinity or a NaN, and otherwise 0.
+Expr overflow_bits(Writer& w, const Expr& x) {
+  constexpr uint32_t kLeastOverflow = std::bit_cast<uint32_t>(65520.0F);
+  const Expr size = w.let("size", magnitude_of(x));
+  return select(size < kLeastOverflow, 0, (sign_bit_of(x) >> 16) | 0x7C00 | (to(U32, size > kInfinityBits) << 9));
+}
+constexpr Polyfill kOverflowBits{"f16_overflow_bits", {"x"}, overflow_bits};
+
+/// WGSL leaves open what packing gives past the largest f16, and Chromium gives a NaN.
+Expr pack_any(Writer& w, const Expr& pair) {
+  const Expr others = w.let("overflows", kOverflowBits({pair}));
+  return native(apply(Op::PackHalf2, {kRoundToF16({select(others == 0, pair, 0)})})) | others[0] | (others[1] << 16);
+}
 
 /// The values that a driver may trace back to arithmetic. Any other has only been moved since it was an input, so no
 /// driver knows what it was rounded from.
@@ -84,12 +99,13 @@ class ComputedValues {
 void round_halves(ir::Module& module, Target target) {
   if (target == Target::Cuda || module.float_mode == FloatMode::Fast) return;
   const ComputedValues computed(module);
-  replace_instructions(module, [&](Writer&, const ir::Value& value) -> std::optional<Expr> {
+  replace_instructions(module, [&](Writer& w, const ir::Value& value) -> std::optional<Expr> {
     if (value.op == Op::Convert && module.type_of(value.operands[0]).scalar == F16 &&
         computed.holds(value.operands[0])) {
       return to(module[value.type].scalar, kRoundToF16(widened_operands_of(value)));
     }
     if (value.native) return std::nullopt;
+    if (value.op == Op::PackHalf2 && target == Target::Wgsl) return pack_any(w, value.operands[0]);
     if (value.op == Op::PackHalf2) return native(apply(Op::PackHalf2, {kRoundToF16(operands_of(value))}));
     if (value.op != Op::Convert || module[value.type].scalar != F16) return std::nullopt;
     if (module.type_of(value.operands[0]).scalar == Bool) return std::nullopt;
