@@ -12,7 +12,10 @@ ValueId reinterpret(Builder& builder, TypeId type, ValueId value) {
   Module& module = builder.module;
   if (module[value].type == type) return value;
   const Type& shape = module[type];
-  if (shape.is_scalar_or_vector()) return builder.bitcast(type, value);
+  if (shape.is_scalar_or_vector()) {
+    const bool bools = shape.scalar == Scalar::Bool || module.type_of(value).scalar == Scalar::Bool;
+    return bools ? builder.convert(shape.scalar, value) : builder.bitcast(type, value);
+  }
   const auto count = shape.kind == TypeKind::Struct ? static_cast<uint32_t>(shape.members.size()) : shape.count;
   std::vector<ValueId> parts;
   parts.reserve(count);

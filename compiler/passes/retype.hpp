@@ -8,7 +8,7 @@ namespace spate::passes {
 ir::TypeId replace_scalar(ir::Types& types, ir::TypeId type, Scalar from, Scalar to);
 
 /// Makes a global hold `to` wherever it holds `from`, a scalar of the same size. Loads and stores keep their types,
-/// through bitcasts; atomics are left to the caller.
+/// through bitcasts, or conversions of bools; atomics are left to the caller.
 void retype_global(ir::Module& module, ir::GlobalId global, Scalar from, Scalar to);
 
 }  // namespace spate::passes

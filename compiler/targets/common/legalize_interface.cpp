@@ -12,6 +12,7 @@
 #include "spate/compiler/passes/pack_narrow_uniforms.hpp"
 #include "spate/compiler/passes/read_dynamic_uniforms.hpp"
 #include "spate/compiler/passes/relax_atomic_loads.hpp"
+#include "spate/compiler/passes/retype.hpp"
 #include "spate/compiler/passes/share_bindings.hpp"
 #include "spate/compiler/passes/split_grid.hpp"
 #include "spate/compiler/passes/widen_narrow_integers.hpp"
@@ -118,6 +119,15 @@ void emulate_subgroups_for(Module& module, const EmitOptions& options) {
   }
 }
 
+/// Through wgpu, NVIDIA's driver loses what is stored in an array of bools in workgroup memory.
+void keep_shared_bools_in_words(Module& module) {
+  for (const ir::GlobalId id : passes::used_globals(module, ir::Space::Workgroup)) {
+    const ir::TypeId type = module[id].type;
+    if (passes::replace_scalar(module.types, type, Scalar::Bool, Scalar::U32) == type) continue;
+    passes::retype_global(module, id, Scalar::Bool, Scalar::U32);
+  }
+}
+
 }  // namespace
 
 bool emulates_subgroups(const Module& module, const EmitOptions& options) {
@@ -163,6 +173,7 @@ void legalize_interface(Module& module, Target target, const EmitOptions& option
           {"add_element_offsets", passes::add_element_offsets, offsets},
           {"share_bindings", [&](Module& m) { passes::share_bindings(m, options.shared_bindings); },
            bound && !options.shared_bindings.empty()},
+          {"keep_shared_bools_in_words", keep_shared_bools_in_words, shader},
           {"keep_awkward_memory_in_words",
            [&](Module& m) { keep_awkward_memory_in_words(m, target, options.features); }, shader},
           {"split_vectors_stored_in_parts", split_vectors_stored_in_parts, target == Target::Wgsl},

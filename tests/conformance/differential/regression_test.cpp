@@ -229,6 +229,35 @@ TEST_P(Found, AHalfStaysRoundedWhereverItIsKept) {
   EXPECT_THAT(y.read(), ElementsAre(2048, 2052, 4096, 4100, 8192, 8200));
 }
 
+TEST_P(Found, BoolsInWorkgroupMemoryKeepTheirValues) {
+  static const Kernel kernel = compile_splash(R"(
+    let Marked = struct { flags: vec2b, number: u32 }
+    { flags: {
+      workgroup_size: 64
+      x: shader.buffer(u32)
+      y: shader.buffer_rw(u32)
+      odd: shader.workgroup(array(bool, 64), 2)
+      marked: shader.workgroup(Marked, 64)
+      main: fn() {
+          let i = local_index()
+          for row in 0..2 { self.odd[row][i] = (self.x[i] + row) % 2 == 1 }
+          self.marked[i] = Marked(vec2b(self.x[i] > 9, true), i)
+          barrier()
+          let other = self.marked[63 - i]
+          self.y[i] = u32(self.odd[1][63 - i]) + 2 * u32(other.flags.x) + 4 * u32(self.marked[0].flags.y)
+      }
+  } })");
+  std::vector<uint32_t> x(64);
+  std::vector<uint32_t> expected(64);
+  for (uint32_t i = 0; i < 64; ++i) {
+    x[i] = i;
+    expected[63 - i] = ((i + 1) % 2) + (i > 9 ? 2 : 0) + 4;
+  }
+  const auto y = output<uint32_t>(64);
+  run(kernel, {{"x", upload(x)}, {"y", y}}, Groups{1, 1, 1});
+  EXPECT_EQ(y.read(), expected);
+}
+
 TEST(FoundInWgsl, AnInputHalfIsWidenedAsItIs) {
   const auto rounds = [](std::string_view change) {
     const Kernel kernel = compile_splash(fmt::format(R"({{ widen: {{
