@@ -15,6 +15,7 @@ constexpr uint32_t kAddressBytes = 8;
 constexpr uint32_t kTensorMapBytes = 128;
 constexpr uint32_t kTensorMapAlignment = 64;
 constexpr uint32_t kUniformBufferAlignment = 16;
+constexpr uint32_t kWideVectorAlignment = 32;
 
 uint32_t round_up(uint32_t value, uint32_t step) { return (value + step - 1) / step * step; }
 
@@ -85,10 +86,21 @@ uint32_t field_size(const ir::Module& module, const ir::Global& global) {
   return global.space == ir::Space::Buffer ? kAddressBytes : static_cast<uint32_t>(module.types.size_of(global.type));
 }
 
+/// Whether it is the first of the two pieces into which a wide vector of emulated 64-bit integers was cut.
+bool starts_wide_vector(const ir::Module& module, const ir::Global& global) {
+  bool after = false;
+  for (ir::GlobalId id{0}; is_declared_uniform(global) && id.index < module.globals.size(); ++id.index) {
+    if (after && is_declared_uniform(module[id]) && module[id].parameters == global.parameters) return true;
+    after |= &module[id] == &global;
+  }
+  return false;
+}
+
 uint32_t field_alignment(const ir::Module& module, const ir::Global& global, Target target) {
   if (global.role == ir::Role::TensorMap) return kTensorMapAlignment;
   if (global.space == ir::Space::Buffer) return kAddressBytes;
-  return target == Target::Cuda ? bytes_of(module[global.type].scalar) : module.types.alignment_of(global.type);
+  if (target == Target::Cuda) return bytes_of(module[global.type].scalar);
+  return starts_wide_vector(module, global) ? kWideVectorAlignment : module.types.alignment_of(global.type);
 }
 
 }  // namespace

@@ -96,6 +96,18 @@ TEST_F(Interface, APlainOneGivesABufferOnePlaceHoweverItIsCast) {
   EXPECT_EQ(column(kernel.target("cuda").at("arguments").at("fields"), "parameter"), Json({"x", "y", "n"}));
 }
 
+TEST_F(Interface, AWideVectorHasOnePlaceWhetherOrNotItIsEmulated) {
+  const std::filesystem::path file = write(R"({ k: {
+      y: shader.buffer_rw(u32)  a: shader.uniform(u32)  v: shader.uniform(vec3u64)
+      main: fn() { self.y[0] = self.a + u32(self.v.z) }
+  } })",
+                                           "wide.splash");
+  const Written kernel = compile(file, {"--plain-interface", "--descriptor-bindings"}).at("k");
+  for (const char* target : {"spirv", "wgsl"}) {
+    EXPECT_EQ(kernel.target(target).at("arguments").at("fields").at(1).at("offset"), 32) << target;
+  }
+}
+
 TEST_F(Interface, APlainOneHasNoHiddenZero) {
   const auto described = [&](const Flags& flags) {
     return compile(source("features.splash"), flags).at("exact_floats").reflection.dump();
