@@ -64,7 +64,10 @@ const Program& detail::fitting_program(const Kernel& kernel, const DeviceInfo& d
                          : kernel.compiled().ir.empty() ? state.program(*target, {})
                                                         : state.interpreted();
   how.device_subgroup_size = other_subgroup_size(usual.requirements.subgroup_size, device);
-  if (target == Target::Spirv && !device.features.has(Feature::DeviceAddresses)) how.descriptor_bindings = true;
+  const bool by_address = packaged == nullptr || packaged->requirements.features.has(Feature::DeviceAddresses);
+  if (target == Target::Spirv && by_address && !device.features.has(Feature::DeviceAddresses)) {
+    how.descriptor_bindings = true;
+  }
   if (kernel.info().uses_matrices && !kernel.compiled().ir.empty()) {
     how.matrices = device.matrices;
     how.workgroup_bytes = device.workgroup_bytes;
