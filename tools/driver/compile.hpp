@@ -67,7 +67,7 @@ struct Compilation {
   Package take_or_fail();
 };
 
-/// Compiles .splash, .slang and .spv files, and folders of them. A fault in the input is a diagnostic, never an
+/// Compiles source files of any language, and folders of them. A fault in the input is a diagnostic, never an
 /// exception, and doesn't stop the other kernels.
 Compilation compile(const std::vector<std::string>& paths, const Options& options = {});
 

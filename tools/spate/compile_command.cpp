@@ -82,6 +82,10 @@ Exit execute(const CompileCommand& command) {
   options.host.take_files = [&](KernelFiles&& kernel) { kernels.push_back(std::move(kernel)); };
   const driver::Compilation compilation = compile_and_report(command, options);
   if (compilation.diagnostics.has_errors()) return Exit::Fault;
+  const auto has_no_file = [](const KernelFiles& kernel) { return kernel.files.empty(); };
+  if (command.kernel_files && std::ranges::all_of(kernels, has_no_file)) {
+    print_message("note: there is no code to write, as each kernel `requires` another target\n");
+  }
   write_outputs(command, compilation, kernels);
   return Exit::Done;
 }

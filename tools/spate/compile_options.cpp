@@ -90,7 +90,7 @@ void add_host_options(CLI::App& app, driver::HostOptions& host) {
 
 void add_check_options(CLI::App& app, CheckCommand& command) {
   driver::Options& options = command.options;
-  app.add_option("SOURCE", command.sources, "A .splash, .slang or .spv file, or a folder of them")
+  app.add_option("SOURCE", command.sources, "A .splash, .slang, .spv or .cu file, or a folder of them")
       ->required()
       ->type_name("");
   add_values(app, {"--target", "LIST", "Any of spirv,wgsl,cuda,msl,hlsl,glsl; the first three by default"},
