@@ -9,7 +9,6 @@
 #include <nlohmann/json.hpp>
 
 #include "spate/compiler/base/fail.hpp"
-#include "spate/compiler/base/text.hpp"
 #include "spate/hub/formats/json.hpp"
 #include "spate/hub/formats/stand_in.hpp"
 
@@ -118,7 +117,7 @@ std::vector<std::string> shard_names(const fs::path& index) { return distinct_fi
 
 Safetensors Safetensors::open_folder(const fs::path& folder) {
   Safetensors result;
-  result.folder_ = folder;
+  result.origin_ = folder.string();
   std::error_code ignored;
   const fs::path index = folder / kWeightsIndexFile;
   if (fs::exists(fs::symlink_status(folder / kWeightsFile, ignored))) {
@@ -171,30 +170,6 @@ void Safetensors::add_file(const fs::path& path) {
   for (const Extent& extent : extents) {
     entries_.find(extent.name)->second.tensor.bytes = data.subspan(extent.begin, extent.end - extent.begin);
   }
-}
-
-const Tensor* Safetensors::find(std::string_view name) const {
-  const auto found = entries_.find(name);
-  if (found == entries_.end()) return nullptr;
-  const Entry& entry = found->second;
-  if (!entry.unsupported_dtype.empty()) {
-    fail("tensor '{}' of {} has the unsupported dtype {}", name, folder_.string(), entry.unsupported_dtype);
-  }
-  return &entry.tensor;
-}
-
-const Tensor& Safetensors::at(std::string_view name) const {
-  if (const Tensor* tensor = find(name)) return *tensor;
-  const auto closest = closest_word(name, names());
-  fail("the weights in {} have no tensor '{}'{}", folder_.string(), name,
-       closest ? fmt::format(" (the closest is '{}')", *closest) : "");
-}
-
-std::vector<std::string> Safetensors::names() const {
-  std::vector<std::string> result;
-  result.reserve(entries_.size());
-  for (const auto& [name, entry] : entries_) result.push_back(name);
-  return result;
 }
 
 }  // namespace spate::hub

@@ -1,11 +1,14 @@
 #include "spate/hub/store/store.hpp"
 
 #include <algorithm>
+#include <set>
 
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include "spate/compiler/base/fail.hpp"
 #include "spate/compiler/base/text.hpp"
+#include "spate/hub/formats/gguf.hpp"
 #include "spate/hub/formats/json.hpp"
 #include "spate/hub/formats/safetensors.hpp"
 #include "spate/hub/store/repository.hpp"
@@ -88,6 +91,39 @@ fs::path resolve_repository(const std::string& id, FetchOptions options) {
   return fetch_chat_model(settings, id, options);
 }
 
+/// `file` is the path of a GGUF file in the repository.
+fs::path resolve_gguf(const std::string& id, const std::string& file, const FetchOptions& options) {
+  const HubSettings settings = HubSettings::from_environment();
+  const RepositoryCache cache(settings.cache, id);
+  const std::vector<std::string> files = split_names(file);
+  const auto commit = cache.commit_of(options.revision);
+  const auto is_cached = [&](const std::string& name) { return commit && cache.has(*commit, name); };
+  if (commit && std::ranges::all_of(files, is_cached) && (settings.offline || !options.refresh)) {
+    return cache.snapshot(*commit) / file;
+  }
+  if (settings.offline) fail("HF_HUB_OFFLINE is set, and {} doesn't hold it", settings.cache.string());
+  RemoteRepository repository(settings, id, options, file);
+  for (const std::string& name : files) repository.require(name);
+  cache.set_commit(options.revision, repository.commit());
+  return cache.snapshot(repository.commit()) / file;
+}
+
+/// A folder with no config.json stands for its one GGUF model.
+fs::path model_in(const fs::path& folder) {
+  std::error_code error;
+  if (fs::exists(fs::symlink_status(folder / kConfig, error))) return folder;
+  std::set<std::string> models;
+  for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
+    if (is_gguf_name(entry->path())) models.insert(split_names(entry->path().filename()).front());
+  }
+  if (models.size() > 1) fail("{} holds several models; name one: {}", folder.string(), fmt::join(models, ", "));
+  return models.empty() ? folder : folder / *models.begin();
+}
+
+bool starts_as_gguf(const fs::path& file) {
+  return is_gguf_name(file) || (fs::is_regular_file(file) && MappedFile(file).text().starts_with("GGUF"));
+}
+
 /// " (did you mean ...?)", when a folder beside the missing path has nearly its name.
 std::string suggestion(const fs::path& path) {
   std::vector<std::string> folders;
@@ -108,8 +144,8 @@ fs::path folder_of(const fs::path& file) {
   const fs::path index = folder / kWeightsIndexFile;
   const bool sharded = !fs::exists(folder / kWeightsFile) && fs::exists(index);
   if (sharded && std::ranges::contains(shard_names(index), name)) return folder;
-  fail("{} wouldn't be read: a model is a folder whose weights are {}, or the shards in {}", file.string(),
-       kWeightsFile, kWeightsIndexFile);
+  fail("{} wouldn't be read: a model is a GGUF file, or a folder whose weights are {}, or the shards in {}",
+       file.string(), kWeightsFile, kWeightsIndexFile);
 }
 
 }  // namespace
@@ -118,13 +154,16 @@ fs::path resolve_model(const std::string& model, const FetchOptions& options) {
   fs::path path(model);
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
-  if (fs::is_directory(status)) return path;
-  if (fs::exists(status)) return folder_of(path);
-  if (!is_repository_id(model)) {
+  if (fs::is_directory(status)) return model_in(path);
+  if (fs::exists(status)) return starts_as_gguf(path) ? path : folder_of(path);
+  const size_t slash = model.rfind('/');
+  const bool names_file = is_gguf_name(path) && std::ranges::count(model, '/') == 2;
+  if (!is_repository_id(names_file ? model.substr(0, slash) : model)) {
     fail("can't open the model '{}': {}{}; nor is it a repository id, such as HuggingFaceTB/SmolLM2-135M-Instruct",
          model, error.message(), suggestion(path));
   }
   try {
+    if (names_file) return resolve_gguf(model.substr(0, slash), model.substr(slash + 1), options);
     return resolve_repository(model, options);
   } catch (const Error& failure) {
     fail("can't fetch the model '{}': {}{}", model, failure.what(), suggestion(path));

@@ -16,8 +16,9 @@ struct FetchOptions {
   std::chrono::seconds stall_timeout{30};      ///< A connection that is silent for so long counts as dropped.
 };
 
-/// The folder that holds a model's files. `model` is a folder, a file in one, or a Hugging Face repository id, whose
-/// chat model is fetched into the standard cache unless it is complete there. Throws an Error that names the cause.
+/// A model's GGUF file, or the folder that holds its files. `model` is one of those, a file in the folder, a Hugging
+/// Face repository id, or OWNER/NAME/FILE.gguf. The last two are fetched into the standard cache unless they are
+/// complete there. Throws an Error that names the cause.
 std::filesystem::path resolve_model(const std::string& model, const FetchOptions& options = {});
 
 }  // namespace spate::hub

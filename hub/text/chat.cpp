@@ -7,6 +7,7 @@
 
 #include "spate/compiler/base/fail.hpp"
 #include "spate/compiler/base/file.hpp"
+#include "spate/hub/formats/gguf.hpp"
 #include "spate/hub/formats/json.hpp"
 #include "spate/hub/formats/stand_in.hpp"
 #include "spate/hub/text/jinja/template.hpp"
@@ -74,6 +75,25 @@ ChatFormat ChatFormat::load(const fs::path& folder) {
   // Only configs from before `added_tokens_decoder` keep their special tokens apart.
   if (!config.contains("added_tokens_decoder")) {
     add_special_tokens(read_if_present(folder / "special_tokens_map.json"), format.special_tokens_);
+  }
+  return format;
+}
+
+ChatFormat ChatFormat::load(const Gguf& file) {
+  const json settings = file.metadata("tokenizer.");
+  const json& source = member(settings, "chat_template");
+  if (!source.is_string()) fail("{} has no chat template: is it a base model?", file.origin());
+  ChatFormat format;
+  format.template_ = std::make_shared<jinja::Template>(file.origin() + " (chat_template)", source.get<std::string>());
+
+  const std::vector<std::string_view> tokens = file.strings("tokenizer.ggml.tokens");
+  for (const auto& [name, key] : {std::pair("bos", "bos"), {"eos", "eos"}, {"unk", "unknown"}, {"pad", "padding"}}) {
+    const json& id = member(settings, fmt::format("ggml.{}_token_id", key));
+    if (id.is_null()) continue;
+    if (!id.is_number_integer() || id.get<uint64_t>() >= tokens.size()) {
+      fail("{}: tokenizer.ggml.{}_token_id is not one of its {} tokens", file.origin(), key, tokens.size());
+    }
+    format.special_tokens_[fmt::format("{}_token", name)] = tokens[id.get<size_t>()];
   }
   return format;
 }

@@ -26,6 +26,7 @@ class ChatFormat {
  public:
   /// Reads chat_template.jinja or the template in tokenizer_config.json, and the special tokens that it may name.
   static ChatFormat load(const std::filesystem::path& folder);
+  static ChatFormat load(const Gguf& file);
 
   /// The conversation, then the opening of the assistant's reply. Throws an Error when the template refuses it.
   std::string render(std::span<const Message> messages) const;

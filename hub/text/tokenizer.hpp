@@ -12,6 +12,7 @@
 
 namespace spate::hub {
 
+class Gguf;
 struct TokenizerSpec;
 
 /// A byte-pair tokenizer that gives the ids of Hugging Face's `tokenizers`. Cheap to copy, and safe on many threads.
@@ -19,6 +20,7 @@ class Tokenizer {
  public:
   /// Reads the folder's tokenizer.json. Throws an Error that names any part of it that isn't supported.
   static Tokenizer load(const std::filesystem::path& folder);
+  static Tokenizer load(const Gguf& file);
   explicit Tokenizer(TokenizerSpec spec);
 
   /// Adds no special tokens, and recognises those in the text. Throws an Error when the text isn't UTF-8.

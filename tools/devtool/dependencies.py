@@ -33,6 +33,7 @@ ORACLES = "python=3.12 pytorch-cpu=2.13 transformers=5.17 numpy=2 jinja2=3.1"
 DRIVER_SUPPORT = "libegl=1.7 xorg-libxext=1.3"
 
 RATTLER = "py-rattler==0.30.0"
+GGUF_WHEEL = "gguf==0.19.0"
 SLANG_WHEEL = "slangpy==0.43.1"
 SLANG_SHA256 = "9e8b30da997ec58a9c76b9691be2ebabebe7e0a405831a064e67b4a317ce4138"
 
@@ -102,6 +103,16 @@ def driver_libraries() -> Path:
 def oracle_python() -> Path:
     """A Python with the independent references that the tests compare with."""
     return _conda_prefix("oracles", ORACLES) / "bin/python"
+
+
+def oracle_modules() -> Path:
+    """For that Python's path: the `gguf` package, from its makers' wheel."""
+
+    def install(folder: Path) -> None:
+        wanted = ["--only-binary=:all:", "--no-deps", "--target", str(folder)]
+        run([toolchain() / "bin/python", "-m", "pip", "install", "--quiet", *wanted, GGUF_WHEEL])
+
+    return _install_once("oracle-modules", GGUF_WHEEL, install)
 
 
 def _unpack_slang(folder: Path) -> None:

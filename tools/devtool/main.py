@@ -11,6 +11,7 @@ from . import dependencies
 from .build import build, environment
 from .bundle import bundle
 from .common import CORES, ROOT, DevError, run, say
+from .editor_clients import try_to_install_editor_clients
 from .lint import lint
 from .testing import find_programs, run_tests
 
@@ -51,10 +52,12 @@ def _exec(options: argparse.Namespace) -> bool:
 def _test(options: argparse.Namespace) -> bool:
     oracle = dependencies.oracle_python()
     dependencies.try_to_install_chromium()
+    try_to_install_editor_clients()
     folder = build(options.preset)
     # The toolchain has a software driver, so a machine on which these are missing is broken, and mustn't skip.
     required = os.environ.get("SPATE_REQUIRE_BACKENDS", "vulkan,webgpu")
     env = {**environment(), "SPATE_ORACLE_PYTHON": str(oracle), "SPATE_REQUIRE_BACKENDS": required}
+    env["PYTHONPATH"] = str(dependencies.oracle_modules())
     return run_tests(find_programs(folder, options.programs), env, CORES, options.filter)
 
 

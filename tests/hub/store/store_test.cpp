@@ -81,6 +81,29 @@ class Store : public testing::Test {
   FetchOptions options{.progress = nullptr, .attempts = 3, .retry_delay = {}};
 };
 
+TEST_F(Store, AGgufFileIsAModelAndSoIsAFolderOfOne) {
+  const fs::path first = home.write("one/big-00001-of-00002.gguf", "x");
+  const fs::path second = home.write("one/big-00002-of-00002.gguf", "x");
+  EXPECT_EQ(fetch(second), second);
+  EXPECT_EQ(fetch(first.parent_path()), first);
+  const fs::path blob = home.write("one/sha256-1234", "GGUF and more");
+  EXPECT_EQ(fetch(blob), blob);
+  home.write("one/small.GGUF", "x");
+  EXPECT_THAT(fetch_error(first.parent_path()), HasSubstr("name one: big-00001-of-00002.gguf, small.GGUF"));
+}
+
+TEST_F(Store, AGgufFileIsFetchedWithTheRestOfItsSplit) {
+  server.files = {{"q4-00001-of-00002.gguf", "first"}, {"q4-00002-of-00002.gguf", "second"}};
+  const std::string model = "owner/model/q4-00001-of-00002.gguf";
+  const fs::path file = fetch(model);
+  EXPECT_EQ(read_file(file), "first");
+  expect_whole(file.parent_path());
+  server.take_requests();
+  EXPECT_EQ(fetch(model), file);
+  EXPECT_THAT(server.take_requests(), IsEmpty());
+  EXPECT_THAT(fetch_error("owner/model/q8.gguf"), HasSubstr("q8.gguf"));
+}
+
 TEST_F(Store, UsesFoldersAsTheyAre) {
   const fs::path file = home.write("my-model/config.json", "{}");
   EXPECT_EQ(fetch(file.parent_path()), file.parent_path());
@@ -98,8 +121,7 @@ TEST_F(Store, RefusesAFileOfWeightsThatItsFolderWouldNotGive) {
   home.write("my-model/model.safetensors.index.json", R"({"weight_map": {"a": "part.safetensors"}})");
   EXPECT_EQ(fetch(shard), shard.parent_path());
   EXPECT_EQ(fetch(home.write("my-model/model.safetensors", "x")), shard.parent_path());
-  for (const fs::path& other :
-       {shard, home.write("my-model/tuned.safetensors", "x"), home.write("my-model/q4.gguf", "x")}) {
+  for (const fs::path& other : {shard, home.write("my-model/tuned.safetensors", "x")}) {
     EXPECT_THAT(fetch_error(other), HasSubstr(other.string() + " wouldn't be read"));
   }
 }

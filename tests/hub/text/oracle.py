@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 from typing import Any, Optional
 
+import gguf_oracle
 import jinja_oracle
 import tokenizer_oracle
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
@@ -64,8 +65,10 @@ def main() -> None:
         chat.save_pretrained(root / f"{name}-chat")
         result["chats"].append(record_chat(root / f"{name}-chat"))
 
+    result["gguf"] = gguf_oracle.record(root)
     if real := real_model_folder():
         tokenizer = Tokenizer.from_file(str(real / "tokenizer.json"))
+        result["gguf"]["smollm"] = gguf_oracle.converted(tokenizer, "smollm", root)
         result["real"] = {"tokenizer": tokenizer_oracle.record(tokenizer, real), "chat": record_chat(real)}
     print(json.dumps(result))
 

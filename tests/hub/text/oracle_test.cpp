@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "spate/hub/formats/gguf.hpp"
 #include "spate/hub/formats/json.hpp"
 #include "spate/hub/text/chat.hpp"
 #include "spate/hub/text/jinja/template.hpp"
@@ -20,7 +21,10 @@ const json& expected() {
   return kExpected;
 }
 
-Tokenizer load_tokenizer(const json& record) { return Tokenizer::load(record["folder"].get<std::string>()); }
+Tokenizer load_tokenizer(const json& record) {
+  const std::filesystem::path path = record["folder"].get<std::string>();
+  return is_gguf_name(path) ? Tokenizer::load(Gguf::open(path)) : Tokenizer::load(path);
+}
 
 std::string decode(StreamDecoder& decoder, const Tokens& tokens) {
   std::string text;
@@ -67,6 +71,19 @@ TEST_F(TextOracle, TrainedTokenizersMatch) {
   for (const auto& [name, record] : expected()["tokenizers"].items()) {
     SCOPED_TRACE(name);
     check_tokenizer(record);
+  }
+}
+
+TEST_F(TextOracle, TokenizersFromGgufMatch) {
+  for (const auto& [name, record] : expected()["gguf"].items()) {
+    SCOPED_TRACE(name);
+    check_tokenizer(record);
+    const Gguf file = Gguf::open(record["folder"].get<std::string>());
+    const Tokenizer tokenizer = Tokenizer::load(file);
+    const Tokens tokens = ChatFormat::load(file).encode(tokenizer, std::array{Message{"user", "a<|im_end|>"}});
+    // The template's end of a turn is a control token, and the one that was typed is not.
+    EXPECT_EQ(tokens.back(), record["end"].get<Token>());
+    EXPECT_EQ(std::ranges::count(tokens, tokens.back()), 1);
   }
 }
 
