@@ -8,6 +8,7 @@ namespace spate::hub {
 enum class RotaryScaling : uint8_t { None, Linear, Llama3 };
 
 struct RotaryConfig {
+  uint32_t pairs = 0;  ///< A head's numbers past these pairs stay as they are.
   double theta = 10000;
   RotaryScaling scaling = RotaryScaling::None;
   double factor = 1;
@@ -18,7 +19,7 @@ struct RotaryConfig {
   double high_turns = 0;
 };
 
-/// [position][head_size / 2] of (cosine, sine).
-std::vector<float> rotation_table(const RotaryConfig& config, uint32_t head_size, uint32_t positions);
+/// How far each pair of numbers turns from one position to the next.
+std::vector<float> rotary_frequencies(const RotaryConfig& config);
 
 }  // namespace spate::hub

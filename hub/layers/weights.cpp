@@ -6,82 +6,124 @@
 #include <fmt/ranges.h>
 
 #include "spate/compiler/base/fail.hpp"
-#include "spate/kernels/operations.hpp"
+#include "spate/compiler/base/parallel.hpp"
 
 namespace spate::hub {
 namespace {
 
 template <typename Narrow>
-void append_widened(std::vector<float>& numbers, std::span<const std::byte> bytes) {
-  for (size_t at = 0; at < bytes.size(); at += sizeof(Narrow)) {
+std::vector<float> widened(std::span<const std::byte> bytes) {
+  std::vector<float> numbers(bytes.size() / sizeof(Narrow));
+  for (size_t i = 0; i < numbers.size(); ++i) {
     Narrow narrow;
-    std::memcpy(&narrow.bits, &bytes[at], sizeof narrow.bits);
-    numbers.push_back(narrow.value());
+    std::memcpy(&narrow.bits, &bytes[i * sizeof(Narrow)], sizeof narrow.bits);
+    numbers[i] = narrow.value();
   }
+  return numbers;
 }
 
-void append_as_f32(std::vector<float>& numbers, const Tensor& tensor) {
-  if (tensor.scalar == Scalar::F16) return append_widened<Half>(numbers, tensor.bytes);
-  if (tensor.scalar == Scalar::BF16) return append_widened<BFloat16>(numbers, tensor.bytes);
-  const size_t start = numbers.size();
-  numbers.resize(start + (tensor.bytes.size() / sizeof(float)));
-  std::memcpy(&numbers[start], tensor.bytes.data(), tensor.bytes.size());
-}
-
-/// Writes `rows` rows over the whole of `to`, filling the end of each with zeros.
-void write_rows(Device& device, const Buffer& to, std::span<const std::byte> bytes, uint64_t rows) {
-  if (bytes.size() == to.bytes()) return device.write(to, bytes);
-  const uint64_t row_bytes = bytes.size() / rows;
-  const uint64_t stride = to.bytes() / rows;
-  std::vector<std::byte> spread(to.bytes());
-  for (uint64_t row = 0; row < rows; ++row) std::memcpy(&spread[row * stride], &bytes[row * row_bytes], row_bytes);
-  device.write(to, spread);
+kernels::WeightType type_of(const Tensor& tensor) {
+  if (const auto type = kernels::weight_type_named(tensor.dtype())) return *type;
+  fail("{} holds {}; weights must be f32, f16, bf16 or quantised", tensor.name, tensor.dtype());
 }
 
 }  // namespace
 
-const Tensor& WeightLoader::floats(const std::string& name, const std::vector<uint64_t>& shape) const {
+uint64_t Linear::bytes() const {
+  uint64_t total = 0;
+  for (const kernels::Weights& part : parts) total += part.words.bytes();
+  return total;
+}
+
+const Tensor& WeightLoader::take(const std::string& name, const std::vector<uint64_t>& shape) {
   const Tensor& tensor = tensors_.at(name);
-  if (!is_float(tensor.scalar)) fail("{} holds {}; weights must be f32, f16 or bf16", name, name_of(tensor.scalar));
-  if (tensor.shape != shape) fail("{} has the shape {}, but config.json implies {}", name, tensor.shape, shape);
+  const auto squeezed = [](std::vector<uint64_t> extents) {
+    std::erase(extents, 1);
+    return extents;
+  };
+  if (squeezed(tensor.shape) != squeezed(shape)) {
+    fail("{} has the shape {}, but {} implies {}", name, tensor.shape, settings_, shape);
+  }
+  read_.insert(name);
   return tensor;
 }
 
-Linear WeightLoader::linear(const std::vector<Part>& parts, uint32_t columns, bool with_bias) const {
+std::vector<float> WeightLoader::numbers(const std::string& name, const std::vector<uint64_t>& shape) {
+  const Tensor& tensor = take(name, shape);
+  if (!is_float(tensor.scalar)) fail("{} holds {}; it must be f32, f16 or bf16", name, tensor.dtype());
+  if (tensor.scalar == Scalar::F16) return widened<Half>(tensor.bytes);
+  if (tensor.scalar == Scalar::BF16) return widened<BFloat16>(tensor.bytes);
+  std::vector<float> numbers(tensor.bytes.size() / sizeof(float));
+  std::memcpy(numbers.data(), tensor.bytes.data(), tensor.bytes.size());
+  return numbers;
+}
+
+BufferOf<float> WeightLoader::upload_padded(std::vector<float> numbers) const {
+  numbers.resize(kernels::padded(static_cast<uint32_t>(numbers.size())));
+  return device_.upload(numbers);
+}
+
+void WeightLoader::write_rows(const Part& part, const Tensor& tensor, const kernels::Weights& to, uint64_t first_row) {
+  constexpr uint64_t kStagedBytes = 32 << 20;
+  constexpr uint64_t kTaskBytes = 1 << 20;
+  const uint64_t stored = tensor.bytes.size() / part.stored_rows;
+  const uint64_t stride = kernels::row_bytes(to.type, to.columns);
+  const uint64_t at_once = std::max<uint64_t>(kStagedBytes / stride, 1);
+  const uint64_t in_task = std::max<uint64_t>(kTaskBytes / stride, 1);
+  for (uint64_t first = 0; first < part.rows; first += at_once) {
+    const uint64_t count = std::min(at_once, part.rows - first);
+    staged_.resize(std::max(staged_.size(), count * stride));
+    const auto lay_out = [&](uint64_t i) {
+      const auto row = static_cast<uint32_t>(first + i);
+      kernels::lay_out_row(to.type, to.columns,
+                           tensor.bytes.subspan((part.source_row ? part.source_row(row) : row) * stored, stored),
+                           std::span(staged_).subspan(i * stride, stride));
+    };
+    // One row shows here whether the sizes agree, since the tasks must not throw.
+    lay_out(0);
+    run_in_parallel((count + in_task - 1) / in_task, [&](size_t task) {
+      for (uint64_t i = task * in_task; i < std::min((task + 1) * in_task, count); ++i) lay_out(i);
+    });
+    device_.write(to.words.view((first_row + first) * stride, count * stride),
+                  std::span(staged_).first(count * stride));
+  }
+}
+
+Linear WeightLoader::linear(const std::vector<Part>& parts, uint32_t columns) {
   Linear linear{.columns = columns};
   std::vector<const Tensor*> matrices;
   std::vector<float> bias;
   for (const Part& part : parts) {
-    matrices.push_back(&floats(part.name + ".weight", {part.rows, columns}));
-    if (with_bias) append_as_f32(bias, floats(part.name + ".bias", {part.rows}));
+    matrices.push_back(&take(part.name + ".weight", {part.stored_rows, columns}));
+    const kernels::WeightType type = type_of(*matrices.back());
+    if (linear.parts.empty() || linear.parts.back().type != type)
+      linear.parts.push_back({.type = type, .columns = columns});
+    all_f32_ &= type == kernels::WeightType::F32;
+
+    const uint64_t numbers_so_far = (uint64_t{linear.rows} + part.rows) * kernels::padded(columns);
+    if (numbers_so_far > UINT32_MAX)
+      fail("{} makes {} numbers; the kernels index at most 2^32", part.name, numbers_so_far);
+    if (part.biased) {
+      const std::vector<float> own = numbers(part.name + ".bias", {part.stored_rows});
+      bias.resize(linear.rows + part.rows);
+      for (uint32_t i = 0; i < part.rows; ++i) bias[linear.rows + i] = own[part.source_row ? part.source_row(i) : i];
+    }
+    linear.parts.back().rows += part.rows;
     linear.rows += part.rows;
   }
-  // Parts of different types meet in f32, which holds them all exactly.
-  const auto like_first = [&](const Tensor* matrix) { return matrix->scalar == matrices[0]->scalar; };
-  linear.dtype = std::ranges::all_of(matrices, like_first) ? matrices[0]->scalar : Scalar::F32;
 
-  const uint64_t numbers = uint64_t{linear.rows} * kernels::padded(columns);
-  if (numbers > UINT32_MAX) fail("{} has {} numbers; the kernels index at most 2^32", matrices[0]->name, numbers);
-  const uint64_t stride = uint64_t{kernels::padded(columns)} * bytes_of(linear.dtype);
-  linear.weights = device_.allocate(linear.rows * stride);
-  uint64_t first_row = 0;
-  for (const Tensor* matrix : matrices) {
-    std::vector<float> widened;
-    if (matrix->scalar != linear.dtype) append_as_f32(widened, *matrix);
-    const uint64_t rows = matrix->shape[0];
-    write_rows(device_, linear.weights.view(first_row * stride, rows * stride),
-               widened.empty() ? matrix->bytes : std::as_bytes(std::span(widened)), rows);
-    first_row += rows;
+  size_t next = 0;
+  for (kernels::Weights& weights : linear.parts) {
+    weights.words = BufferOf<uint32_t>(device_.allocate(weights.rows * kernels::row_bytes(weights.type, columns)));
+    for (uint64_t row = 0; row < weights.rows; row += parts[next++].rows) {
+      write_rows(parts[next], *matrices[next], weights, row);
+    }
   }
-  if (with_bias) linear.bias = device_.upload(bias);
+  if (!bias.empty()) {
+    bias.resize(linear.rows);
+    linear.bias = upload_padded(std::move(bias));
+  }
   return linear;
-}
-
-RmsNorm WeightLoader::rms_norm(const std::string& name, uint32_t width, float epsilon) const {
-  std::vector<float> gain;
-  append_as_f32(gain, floats(name + ".weight", {width}));
-  gain.resize(kernels::padded(width));
-  return {.gain = device_.upload(gain), .epsilon = epsilon};
 }
 
 }  // namespace spate::hub

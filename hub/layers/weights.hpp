@@ -1,46 +1,69 @@
 #pragma once
 
+#include <functional>
+#include <set>
 #include <string>
 #include <vector>
 
-#include "spate/hub/formats/safetensors.hpp"
-#include "spate/runtime/core/device.hpp"
+#include "spate/hub/formats/tensors.hpp"
+#include "spate/kernels/weights/weights.hpp"
 
 namespace spate::hub {
 
-/// A matrix on the device, in the type that the file stores it in, with its rows padded as the kernels want.
+/// A matrix on the device, in the types that the file stores it in.
 struct Linear {
-  Buffer weights;
-  BufferOf<float> bias;  ///< May be none.
-  Scalar dtype = Scalar::F32;
+  std::vector<kernels::Weights> parts;  ///< From the top down. There is a new one wherever the type changes.
+  BufferOf<float> bias;                 ///< Padded; or none.
   uint32_t rows = 0;
   uint32_t columns = 0;
+
+  uint64_t bytes() const;
 };
 
 struct RmsNorm {
-  BufferOf<float> gain;
+  BufferOf<float> gain;  ///< Padded.
   float epsilon = 0;
 };
 
 /// Puts a model's tensors on a device. Throws an Error when one is missing, or hasn't the shape that is asked for.
 class WeightLoader {
  public:
-  WeightLoader(const Safetensors& tensors, Device& device) : tensors_(tensors), device_(device) {}
+  /// Errors say that `settings` imply a shape.
+  WeightLoader(const Tensors& tensors, Device& device, std::string settings)
+      : tensors_(tensors), device_(device), settings_(std::move(settings)) {}
 
-  /// A PyTorch module, whose tensors are NAME.weight and NAME.bias.
+  /// Rows of a PyTorch module, whose tensors are NAME.weight and NAME.bias.
   struct Part {
     std::string name;
     uint32_t rows;
+    bool biased = false;
+    /// Optional: which of the module's rows each of these is, and how many it has in all.
+    std::function<uint32_t(uint32_t)> source_row;
+    uint32_t stored_rows = rows;
   };
   /// Several parts that take one input are stacked into one matrix.
-  Linear linear(const std::vector<Part>& parts, uint32_t columns, bool with_bias = false) const;
-  RmsNorm rms_norm(const std::string& name, uint32_t width, float epsilon) const;
+  Linear linear(const std::vector<Part>& parts, uint32_t columns);
+  /// A tensor of floats that has this shape, apart from extents of 1.
+  std::vector<float> numbers(const std::string& name, const std::vector<uint64_t>& shape);
+  /// With zeros up to whole groups.
+  BufferOf<float> upload_padded(std::vector<float> numbers) const;
+
+  const Tensors& tensors() const { return tensors_; }
+  Device& device() const { return device_; }
+  bool was_read(const std::string& name) const { return read_.contains(name); }
+  /// Of the matrices so far.
+  bool all_f32() const { return all_f32_; }
 
  private:
-  const Tensor& floats(const std::string& name, const std::vector<uint64_t>& shape) const;
+  const Tensor& take(const std::string& name, const std::vector<uint64_t>& shape);
+  void write_rows(const Part& part, const Tensor& tensor, const kernels::Weights& to, uint64_t first_row);
 
-  const Safetensors& tensors_;
+  const Tensors& tensors_;
   Device& device_;
+  std::string settings_;
+  std::set<std::string> read_;
+  std::vector<std::byte> staged_;
+  bool all_f32_ = true;
 };
 
 }  // namespace spate::hub

@@ -1,17 +1,28 @@
 #include "spate/hub/models/language_model.hpp"
 
-#include "spate/hub/models/llama/llama.hpp"
+#include <algorithm>
+
+#include <fmt/ranges.h>
+
+#include "architectures.hpp"
 
 namespace spate::hub {
 
-std::unique_ptr<LanguageModel> LanguageModel::load(const std::filesystem::path& folder, Device& device) {
-  const Settings settings = Settings::read(folder / "config.json");
-  if (settings.text("model_type") != "llama")
-    settings.refuse("model_type", "\"llama\", the one supported architecture");
-  if (settings.has("quantization_config"))
-    settings.refuse("quantization_config", "absent: weights are f32, f16 or bf16");
-  const LlamaConfig config = LlamaConfig::read(settings);
-  return load_llama(config, Safetensors::open_folder(folder), device);
+#define SPATE_DECLARE(folder) Architecture folder##_architecture();
+SPATE_ARCHITECTURES(SPATE_DECLARE)
+#undef SPATE_DECLARE
+
+std::unique_ptr<LanguageModel> LanguageModel::load(const Checkpoint& checkpoint, Device& device) {
+#define SPATE_CALL(folder) folder##_architecture(),
+  const std::vector<Architecture> architectures{SPATE_ARCHITECTURES(SPATE_CALL)};
+#undef SPATE_CALL
+  const std::string name = checkpoint.general().text(checkpoint.architecture_key());
+  std::vector<std::string_view> known;
+  for (const Architecture& architecture : architectures) {
+    if (std::ranges::contains(architecture.names, name)) return architecture.load(checkpoint, device);
+    known.append_range(architecture.names);
+  }
+  checkpoint.general().refuse(checkpoint.architecture_key(), fmt::format("one of {}", fmt::join(known, ", ")));
 }
 
 }  // namespace spate::hub

@@ -1,35 +1,42 @@
 #pragma once
 
-#include <filesystem>
 #include <memory>
+#include <string_view>
+#include <vector>
 
-#include "spate/hub/layers/token_pass.hpp"
+#include "spate/hub/layers/pass.hpp"
+#include "spate/hub/models/checkpoint.hpp"
 
 namespace spate::hub {
 
-/// The cache and the activations of one sequence of tokens. It must not outlive its model.
-class Sequence {
- public:
-  virtual ~Sequence() = default;
-
-  /// Takes a token through the layers, at the pass's position.
-  virtual void absorb(const TokenPass& pass, const Uniform<uint32_t>& token) const = 0;
-  /// Gives the logits of the token after the one just absorbed.
-  virtual void predict(const TokenPass& pass, const Vector& logits) const = 0;
+struct ModelShape {
+  uint32_t vocabulary = 0;
+  uint32_t longest_context = 0;  ///< The most tokens that it was trained to see.
+  CacheShape cache;
+  uint64_t largest_matrix = 0;  ///< As in PassPlan.
+  uint64_t step_bytes = 0;      ///< The weights that one token reads.
+  bool all_f32 = false;
 };
 
-/// A model's weights on a device. An architecture is a folder beside this file.
+/// A model's weights on a device.
 class LanguageModel {
  public:
-  /// Reads config.json and the safetensors files. Throws an Error that names what isn't supported, or doesn't agree.
-  static std::unique_ptr<LanguageModel> load(const std::filesystem::path& folder, Device& device);
+  /// Throws an Error that names what isn't supported, or doesn't agree.
+  static std::unique_ptr<LanguageModel> load(const Checkpoint& checkpoint, Device& device);
   virtual ~LanguageModel() = default;
 
   virtual Device& device() const = 0;
-  virtual uint32_t vocabulary() const = 0;
-  /// The most tokens that it was trained to see.
-  virtual uint32_t longest_context() const = 0;
-  virtual std::unique_ptr<Sequence> start(uint32_t capacity) const = 0;
+  virtual const ModelShape& shape() const = 0;
+  /// Takes the pass's tokens through the layers.
+  virtual void absorb(Pass& pass) const = 0;
+  /// Gives the logits of the token after each one just absorbed.
+  virtual void predict(Pass& pass, const BufferOf<float>& logits) const = 0;
+};
+
+/// Each is a folder beside this file; see CMakeLists.txt.
+struct Architecture {
+  std::vector<std::string_view> names;  ///< Its model_type in config.json, and its general.architecture in GGUF.
+  std::unique_ptr<LanguageModel> (*load)(const Checkpoint& checkpoint, Device& device);
 };
 
 }  // namespace spate::hub

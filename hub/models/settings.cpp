@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "spate/compiler/base/fail.hpp"
+#include "spate/hub/formats/gguf.hpp"
 #include "spate/hub/formats/json.hpp"
 
 namespace spate::hub {
@@ -24,6 +25,10 @@ Settings Settings::read(const std::filesystem::path& file) {
   auto object = std::make_shared<const nlohmann::json>(read_json(file));
   if (!object->is_object()) fail("{} holds a JSON {}, not an object", file.string(), object->type_name());
   return {std::move(object), file.string() + ": "};
+}
+
+Settings Settings::read(const Gguf& file, std::string_view prefix) {
+  return {std::make_shared<const nlohmann::json>(file.metadata(prefix)), fmt::format("{}: {}", file.origin(), prefix)};
 }
 
 bool Settings::has(std::string_view key) const { return !member(*object_, key).is_null(); }
@@ -74,6 +79,14 @@ std::vector<uint32_t> Settings::tokens(std::string_view key) const {
   return ids;
 }
 
+std::vector<bool> Settings::marks(std::string_view key, std::string_view text) const {
+  const nlohmann::json& list = member(*object_, key);
+  if (has(key) && !list.is_array()) refuse(key, "a list");
+  std::vector<bool> marked(list.size());
+  for (size_t i = 0; i < list.size(); ++i) marked[i] = list[i] == text || list[i] == true;
+  return marked;
+}
+
 Settings Settings::object(std::string_view key) const {
   const nlohmann::json& value = member(*object_, key);
   if (has(key) && !value.is_object()) refuse(key, "an object");
@@ -82,7 +95,8 @@ Settings Settings::object(std::string_view key) const {
 
 void Settings::refuse(std::string_view key, std::string_view wanted) const {
   if (!has(key)) fail("{}{} is missing; it must be {}", prefix_, key, wanted);
-  fail("{}{} is {:.80}; it must be {}", prefix_, key, member(*object_, key).dump(), wanted);
+  const std::string value = member(*object_, key).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  fail("{}{} is {:.80}; it must be {}", prefix_, key, value, wanted);
 }
 
 }  // namespace spate::hub

@@ -12,11 +12,15 @@
 
 namespace spate::hub {
 
-/// An object of a model's JSON files. A setting that is absent or null takes the fallback; with none, or when it has
-/// the wrong type or range, an Error names the file, the key and the value.
+class Gguf;
+
+/// An object of a model's JSON files, or part of a GGUF file's metadata. A setting that is absent or null takes the
+/// fallback; with none, or when it has the wrong type or range, an Error names the file, the key and the value.
 class Settings {
  public:
   static Settings read(const std::filesystem::path& file);
+  /// The keys that start with `prefix`, such as "llama.", without it.
+  static Settings read(const Gguf& file, std::string_view prefix);
 
   bool has(std::string_view key) const;
   /// From 1 to 2^24, so that products of two can't overflow unnoticed.
@@ -29,6 +33,8 @@ class Settings {
   std::string text(std::string_view key, std::optional<std::string> fallback = std::nullopt) const;
   /// One token id or a list of them.
   std::vector<uint32_t> tokens(std::string_view key) const;
+  /// Which items of a list equal `text`, or are true. Empty when it is absent.
+  std::vector<bool> marks(std::string_view key, std::string_view text) const;
   /// Empty when it is absent.
   Settings object(std::string_view key) const;
 

@@ -48,7 +48,8 @@ void record(const Launch& launch, const Product& product, ProductPlan plan) {
   const auto [m, n, k, batches] = product.shape;
   const bool gated = static_cast<bool>(product.up);
   Buffer partials = product.sums;
-  if (plan.splits > 1) {
+  const bool merges = plan.splits > 1 && !product.sums;
+  if (merges) {
     const uint64_t layers = uint64_t{batches} * plan.splits * (gated ? 2 : 1);
     partials = launch.recorder.device().allocate<float>(layers * m * product.sums_stride());
   }
@@ -83,7 +84,7 @@ void record(const Launch& launch, const Product& product, ProductPlan plan) {
   }
   const std::string_view plain = product.transposed ? "matmul_transposed" : "matmul";
   spate::launch(launch, "ml", gated ? "swiglu" : plain, arguments);
-  if (plan.splits > 1) spate::launch(in_any_variant(launch), "ml", gated ? "swiglu_merge" : "matmul_merge", arguments);
+  if (merges) spate::launch(in_any_variant(launch), "ml", gated ? "swiglu_merge" : "matmul_merge", arguments);
 }
 
 /// Enough splits of k to fill the device, as long as each has work to pay for merging it.
@@ -182,6 +183,21 @@ Operand matmul_sums(const Launch& launch, const MatmulSumsArguments& arguments) 
   product.sums = launch.recorder.device().allocate<float>(arguments.shape.batches * layer);
   choose_and_record(launch, product);
   return {product.sums, product.sums_stride(), static_cast<uint32_t>(layer)};
+}
+
+uint32_t matmul_in_splits(const Launch& launch, const SplitSumsArguments& arguments) {
+  const OperandChecker check("matmul_in_splits", launch);
+  Product product = begin(check, arguments.shape, true);
+  product.a = check.input("a", arguments.a, product.a_extent());
+  product.b = check.input("b", arguments.b, product.b_extent());
+  const uint64_t split = uint64_t{arguments.shape.batches} * arguments.shape.m * product.sums_stride();
+  const uint64_t room = std::min<uint64_t>(arguments.sums.size(), UINT32_MAX) / split;
+  if (room == 0) fail("matmul_in_splits: sums has {} numbers, and one split takes {}", arguments.sums.size(), split);
+  const uint32_t fill = workgroups_to_fill(launch.recorder.device().info());
+  const auto splits = static_cast<uint32_t>(std::min<uint64_t>(splits_to_fill(product, fill), room));
+  product.sums = arguments.sums.slice(0, splits * split);
+  record(launch, product, {.splits = splits, .groups_to_fill = fill});
+  return splits;
 }
 
 void matvec(const Launch& launch, const MatvecArguments& arguments) {

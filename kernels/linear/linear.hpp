@@ -39,6 +39,15 @@ struct MatmulSumsArguments {
 /// Gives a · b in a new buffer of f32, whatever the launch's dtype.
 Operand matmul_sums(const Launch& launch, const MatmulSumsArguments& arguments);
 
+struct SplitSumsArguments {
+  Operand a;
+  Operand b;  ///< [n, k]
+  ProductShape shape;
+  BufferOf<float> sums;  ///< [batches][splits][m][n, rounded up to a multiple of 4], with room for one split at least.
+};
+/// Leaves a · bᵀ as splits of k for the caller to add up, and gives their count. It takes no memory of its own.
+uint32_t matmul_in_splits(const Launch& launch, const SplitSumsArguments& arguments);
+
 struct MatvecArguments {
   Operand weights;  ///< [rows, columns]
   Buffer x;

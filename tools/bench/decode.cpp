@@ -1,11 +1,7 @@
-// Checks a model of random_llama.py against its reference, then times greedy decoding from an empty context. The time
-// is the host's, with each token read back before the next one starts.
-
-#include <algorithm>
-#include <chrono>
+// Checks a model of random_model.py against its reference, then times it as `spate-hub bench` does.
 
 #include "spate/compiler/base/fail.hpp"
-#include "spate/hub/models/decoder.hpp"
+#include "spate/hub/engine/speed.hpp"
 #include "spate/kernels/package.hpp"
 #include "spate/tools/bench/reference/logits.hpp"
 
@@ -13,40 +9,22 @@ namespace {
 
 using namespace spate;
 
-constexpr uint32_t kTokens = 128;
-constexpr size_t kRuns = 7;
-
-double tokens_per_second(hub::Decoder& decoder) {
-  decoder.reset();
-  hub::Token token = 1;
-  const auto start = std::chrono::steady_clock::now();
-  for (uint32_t i = 0; i < kTokens; ++i) token = decoder.step(token);
-  return kTokens / std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
-void measure(const std::filesystem::path& folder, Backend backend, std::span<char*> packages) {
+void measure(const std::filesystem::path& folder, Backend backend, std::span<char*> options) {
   Registry registry({.allow_experimental = true});
   registry.add(kernels::package());
-  for (const char* package : packages) registry.add_file(package);
-  Device& device = Device::shared(backend);
-  const auto model = hub::LanguageModel::load(folder, device);
-  const double error = bench::logit_error(*model, registry, folder);
-  if (error >= bench::kLogitTolerance) fail("the logits are wrong: their relative error is {:.1e}", error);
-
-  hub::Decoder decoder(*model, registry, kTokens);
-  tokens_per_second(decoder);
-  std::array<double, kRuns> rates{};
-  for (double& rate : rates) rate = tokens_per_second(decoder);
-  std::ranges::sort(rates);
-
-  const RecordingStats stats = decoder.step_recording().stats();
-  fmt::print("{} on {} ({}): {:.1f} tokens/s (median of {} runs of {} tokens, from {:.1f} to {:.1f})\n",
-             folder.filename().string(), name_of(backend), device.info().name, rates[kRuns / 2], kRuns, kTokens,
-             rates.front(), rates.back());
-  fmt::print("  logit error {:.1e}; a token is {} dispatches and {} barriers", error, stats.dispatches, stats.barriers);
-  if (const auto seconds = decoder.step_recording().seconds())
-    fmt::print("; the last took {:.0f} µs on the device", *seconds * 1e6);
-  fmt::print("\n");
+  hub::SpeedOptions speed;
+  for (const std::string option : options) {
+    speed.profile |= option == "--profile";
+    if (option != "--profile") registry.add_file(option);
+  }
+  const auto model = bench::load_random_model(folder, Device::shared(backend));
+  fmt::print("# {}\n", folder.filename().string());
+  for (const uint32_t streams : {1U, speed.streams}) {
+    const auto [error, tolerance] = bench::logit_error(*model, registry, folder, {.streams = streams});
+    if (error >= tolerance) fail("the logits of {} streams are wrong: their relative error is {:.1e}", streams, error);
+    fmt::print("the logits of {} streams have an error of {:.1e}\n", streams, error);
+  }
+  hub::measure_speed(*model, registry, speed, [](std::string_view line) { fmt::print("{}", line); });
 }
 
 }  // namespace
@@ -55,7 +33,7 @@ int main(int argc, char** argv) {
   const std::span arguments(argv, argc);
   const auto backend = arguments.size() >= 3 ? backend_named(arguments[2]) : std::nullopt;
   if (!backend) {
-    fmt::print(stderr, "usage: spate-bench-decode MODEL_FOLDER cuda|vulkan|webgpu [FILE.spate...]\n");
+    fmt::print(stderr, "usage: spate-bench-decode MODEL_FOLDER cuda|vulkan|webgpu [--profile] [FILE.spate...]\n");
     return 2;
   }
   try {

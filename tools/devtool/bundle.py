@@ -16,7 +16,10 @@ from .testing import find_programs
 LARGEST_BYTES = 64 << 20
 PROGRAMS = ["bin/spate", "bin/spate-hub", "bin/spate-bench-decode", "bin/spate-bench-kernels"]
 # Words in the names of the test programs that use no device.
-HOST_ONLY = ["test_compiler_", "test_hub_", "_cmake", "_driver", "_browser", "_checker", "_tools_bench"]
+HOST_ONLY = [
+    *("test_compiler_", "test_hub_", "_cmake", "_driver", "_browser", "_checker", "_tools_bench"),
+    *("_conformance_cuda", "_editors", "_manual", "_format"),
+]
 # NVIDIA's Vulkan driver doesn't start without these, and a machine with no display often lacks them.
 DRIVER_LIBRARIES = [
     *("libEGL.so.1", "libGLdispatch.so.0", "libXext.so.6", "libX11.so.6"),
@@ -58,10 +61,14 @@ def _stage(build: Path, folder: Path) -> None:
         target.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(path, target)
     run([dependencies.toolchain() / "bin/x86_64-conda-linux-gnu-strip", *binaries])
+    shutil.copytree(dependencies.oracle_modules() / "gguf", folder / "source/tools/gguf")
     if (outside := ROOT.parent / "shared/reference-kernels").is_dir():
         (folder / "shared/reference-kernels").mkdir(parents=True)
         for path in outside.iterdir():
             shutil.copyfile(path, folder / "shared/reference-kernels" / path.name)
+        # Clang stays behind, so this goes compiled.
+        package = folder / "shared/kokoro.spate"
+        run([build / "bin/spate", "compile", outside / "kokoro.cu", "--no-kernel-files", "--package", package])
 
 
 def bundle(build: Path, output: Path) -> None:

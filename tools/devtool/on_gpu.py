@@ -14,7 +14,7 @@ from .common import CORES, ROOT, DevError
 from .testing import find_programs, run_tests
 
 BUNDLE = ROOT.parent
-BENCHMARK_MODEL = "135m_f16"
+BENCHMARK_MODELS = ["135m_f16", "1b_q8_0", "1b_q4_k", "8b_q4_k", "8b_q8_0"]
 # Containers mount NVIDIA's driver here, where the Vulkan loader doesn't look.
 CONTAINER_DRIVER = {
     "VK_DRIVER_FILES": "/usr/local/nvidia/share/vulkan/icd.d/nvidia_icd.json",
@@ -39,14 +39,22 @@ def _benchmark_kernels(backends: str, env: dict[str, str]) -> bool:
     return subprocess.run(command, env=env, cwd=ROOT, check=False).returncode == 0
 
 
-def _benchmark_decoding(backends: list[str], env: dict[str, str]) -> bool:
+def _benchmark_cuda_source(backends: str, env: dict[str, str]) -> bool:
+    if not (package := BUNDLE / "shared/kokoro.spate").exists():
+        return True
+    command = [sys.executable, "-m", "tools.bench.peers.from_cuda", f"--backends={backends}", f"--kernels={package}"]
+    command += [f"--program={BUNDLE / 'bin/spate'}", f"--kokoro={BUNDLE / 'shared/reference-kernels/kokoro.cu'}"]
+    return subprocess.run(command, env=env, cwd=ROOT, check=False).returncode == 0
+
+
+def _benchmark_model(name: str, backends: list[str], env: dict[str, str]) -> bool:
     if "SPATE_ORACLE_PYTHON" not in env:
         raise DevError("the benchmarks check their results against transformers, which this Python lacks")
     with tempfile.TemporaryDirectory() as models:
-        script = ROOT / "tools/bench/random_llama.py"
-        if subprocess.run([sys.executable, script, models, BENCHMARK_MODEL], env=env, check=False).returncode != 0:
+        script = ROOT / "tools/bench/random_model.py"
+        if subprocess.run([sys.executable, script, models, name], env=env, check=False).returncode != 0:
             return False
-        command = [BUNDLE / "bin/spate-bench-decode", Path(models) / BENCHMARK_MODEL]
+        command = [BUNDLE / "bin/spate-bench-decode", Path(models) / name]
         statuses = [subprocess.run([*command, backend], env=env, check=False).returncode for backend in backends]
     return not any(statuses)
 
@@ -54,7 +62,9 @@ def _benchmark_decoding(backends: list[str], env: dict[str, str]) -> bool:
 def main() -> bool:
     parser = argparse.ArgumentParser(prog="spate-gpu.sh", description=__doc__)
     parser.add_argument("programs", nargs="*", help="only the test programs whose names hold one of these words")
-    parser.add_argument("--only", choices=["tests", "benchmarks", "kernels"], help="kernels: one of the benchmarks")
+    parser.add_argument(
+        "--only", choices=["tests", "benchmarks", "kernels", "models"], help="the last two are benchmarks"
+    )
     parser.add_argument("--filter", help="only the cases that match this GoogleTest filter")
     parser.add_argument("--backends", default="cuda,vulkan,webgpu", help="those that must work (default: %(default)s)")
     options = parser.parse_args()
@@ -64,10 +74,12 @@ def main() -> bool:
     passed = True
     if options.only in (None, "tests"):
         passed &= run_tests(find_programs(BUNDLE, options.programs), env, CORES, options.filter)
-    if options.only != "tests":
+    if options.only in (None, "benchmarks", "kernels"):
         passed &= _benchmark_kernels(options.backends, env)
-    if options.only in (None, "benchmarks"):
-        passed &= _benchmark_decoding(options.backends.split(","), env)
+        passed &= _benchmark_cuda_source(options.backends, env)
+    if options.only in (None, "benchmarks", "models"):
+        for name in BENCHMARK_MODELS:
+            passed &= _benchmark_model(name, options.backends.split(","), env)
     return passed
 
 

@@ -4,13 +4,20 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
-#include "chat.hpp"
+#include "commands.hpp"
 
 namespace {
 
 using namespace spate;
 
-void add_engine_options(CLI::App& command, hub::EngineOptions& options) {
+void add_common_options(CLI::App& command, hub::CommonOptions& options) {
+  command.add_option("MODEL", options.model, "A Hugging Face repository id, a folder, or a GGUF file")->required();
+  command
+      .add_option_function<std::string>(
+          "--precision",
+          [&](const std::string& name) { options.precision = name == "f16" ? Scalar::F16 : Scalar::F32; },
+          "Of the cache and the activations; by default f16 on a GPU, unless the weights are f32")
+      ->check(CLI::IsMember({"f16", "f32"}));
   const auto set_backend = [&options](const std::string& name) {
     options.backend = backend_named(name);
     if (!options.backend) throw CLI::ValidationError("--backend", name + " is no back end; `spate devices` lists them");
@@ -22,9 +29,7 @@ void add_engine_options(CLI::App& command, hub::EngineOptions& options) {
       ->type_name("FILE.spate")
       ->allow_extra_args(false);
   command.add_flag("--allow-experimental", options.allow_experimental, "Let experimental kernels be chosen");
-  command.add_flag("-v,--verbose", options.verbose, "Name the device and the chosen kernels on standard error");
-  command.add_option("--trace", options.trace, "Write a profile of the last step, which Perfetto opens")
-      ->type_name("FILE.json");
+  command.add_flag("-v,--verbose", options.verbose, "Tell of the device and the chosen kernels");
 }
 
 /// CLI::Range would let a NaN through.
@@ -38,8 +43,8 @@ void add_setting(CLI::App& command, const std::string& name, std::optional<float
 }
 
 void add_chat_options(CLI::App& command, hub::ChatOptions& options) {
-  command.add_option("MODEL", options.model, "A Hugging Face repository id, or a folder")->required();
-  command.add_option("PROMPT", options.prompt, "The user's message; put -- before one that starts with -")->required();
+  command.add_option("PROMPT", options.prompt,
+                     "The user's message; put -- before one that starts with -. With none, each line of input is one");
   command.add_option("--system", options.system, "A system message");
   command
       .add_option("--max-tokens", options.reply.max_tokens,
@@ -60,6 +65,21 @@ void add_chat_options(CLI::App& command, hub::ChatOptions& options) {
   command.add_option("--detail", options.detail, "How closely to look at images")
       ->check(CLI::IsMember({"low", "high"}));
   command.add_option("--seed", options.reply.seed, "Gives the same reply again on the same device; by default random");
+  command.add_option("--trace", options.trace, "Write a profile of the last step, which Perfetto opens")
+      ->type_name("FILE.json");
+}
+
+void add_bench_options(CLI::App& command, hub::SpeedOptions& options) {
+  constexpr uint32_t kMostTokens = 1 << 24;
+  const auto add = [&](const char* name, uint32_t& size, uint32_t least, uint32_t most, const char* meaning) {
+    command.add_option(name, size, meaning)->check(CLI::Range(least, most))->capture_default_str();
+  };
+  add("--tokens", options.tokens, 0, kMostTokens, "How many to decode");
+  add("--prompt", options.prompt, 0, kMostTokens, "How many to prefill");
+  add("--depth", options.depth, 0, kMostTokens, "Decode again after a prompt of this many");
+  add("--streams", options.streams, 0, hub::kMostStreams, "Decode again, with this many sequences together");
+  add("--runs", options.runs, 1, 1000, "How many times to measure each");
+  command.footer("A size of 0 leaves its measurement out.");
 }
 
 }  // namespace
@@ -69,16 +89,20 @@ int main(int argc, char** argv) {
   app.set_version_flag("--version", "spate-hub " SPATE_VERSION);
   app.require_subcommand(1);
 
-  hub::EngineOptions engine;
+  hub::CommonOptions common;
   hub::ChatOptions chat{.reply = {.seed = std::random_device()()}};
-  CLI::App& chat_command = *app.add_subcommand("chat", "Answer a prompt");
+  CLI::App& chat_command = *app.add_subcommand("chat", "Answer a prompt, or hold a conversation");
+  add_common_options(chat_command, common);
   add_chat_options(chat_command, chat);
-  add_engine_options(chat_command, engine);
+  hub::SpeedOptions speed;
+  CLI::App& bench_command = *app.add_subcommand("bench", "Time a language model's prefill and decoding");
+  add_common_options(bench_command, common);
+  add_bench_options(bench_command, speed);
 
   try {
     app.parse(argc, argv);
-    chat.reply.profile = engine.trace.has_value();
-    hub::chat(engine, chat);
+    if (chat_command) hub::chat(common, chat);
+    if (bench_command) hub::bench(common, speed);
     return 0;
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;

@@ -188,11 +188,51 @@ TEST_F(TinyModel, SaysWhenTheContextEndsAReplyOrCannotHoldThePrompt) {
   EXPECT_THAT(refused.err, HasSubstr("the prompt has 113 tokens, and the model's context holds 64"));
 }
 
+TEST_F(TinyModel, AGgufFileGivesTheReplyOfItsFolder) {
+  const test::Finished done = chat({model() / "model.gguf", "hello", "--max-tokens", "12", "--temperature", "0"});
+  EXPECT_EQ(done.status, 0) << done.err;
+  EXPECT_EQ(done.out, ask({"--max-tokens", "12", "--temperature", "0"}).out);
+}
+
+TEST_F(TinyModel, WithNoPromptItHoldsAConversation) {
+  const auto converse = [&](const std::string& input) {
+    return test::run_process({"/bin/sh", "-c", R"(exec "$0" chat "$1" --max-tokens 3 --temperature 0 -v < "$2")",
+                              test::program_path("spate-hub"), model(), scratch.write("input", input)});
+  };
+  const test::Finished done = converse("hello\r\n\nab\\\ncd");
+  EXPECT_EQ(done.status, 0) << done.err;
+  // The template's marks are plain letters to this model, so one prompt can spell the whole conversation.
+  const std::string first = ask({"--max-tokens", "3", "--temperature", "0"}).out;
+  const std::string whole = "hello<assistant>" + first.substr(0, 3) + "<user>ab\ncd";
+  EXPECT_EQ(done.out, first + ask({"--max-tokens", "3", "--temperature", "0"}, whole).out);
+  EXPECT_THAT(done.err, HasSubstr("of which 12 were cached"));
+
+  const test::Finished overlong = converse("hello\n" + std::string(60, 'a') + "\nnever\n");
+  EXPECT_EQ(overlong.status, 1);
+  EXPECT_EQ(overlong.out, first);
+  EXPECT_THAT(overlong.err, HasSubstr("the model's context holds 64"));
+  EXPECT_EQ(converse("").status, 0);
+}
+
+TEST_F(TinyModel, BenchGivesEachRateOrSaysThatItCannotFit) {
+  Words command{test::program_path("spate-hub"), "bench", model()};
+  EXPECT_THAT(test::run_process(command).err, HasSubstr("need 4224 tokens, and the model's context holds 64"));
+  command.insert(command.end(), {"--tokens", "4", "--prompt", "20", "--depth", "30", "--streams", "2", "--runs", "1"});
+  const test::Finished done = test::run_process(command);
+  EXPECT_EQ(done.status, 0) << done.err;
+  for (const std::string label : {"decode, 4 tokens", "decode after a 30-token prompt", "2 streams, in all"}) {
+    EXPECT_THAT(done.out, testing::ContainsRegex(label + " +[0-9.]+ tokens/s +[0-9]+% of the bandwidth"));
+  }
+  EXPECT_THAT(done.out, testing::ContainsRegex("prefill, 20 tokens +[0-9.]+ tokens/s"));
+}
+
 TEST(Chat, TellsWrongUsageFromFaultyInput) {
   const test::ScratchFolder empty;
   const std::string model = empty.path();
   const std::vector<std::tuple<Words, int, std::string>> cases{
-      {{model}, 2, "PROMPT"},
+      {{}, 2, "MODEL"},
+      {{model, "hi", "--precision", "bf16"}, 2, "--precision"},
+      {{empty.write("sub/bad.gguf", "GGUF\3"), "hi"}, 1, "bad.gguf is truncated"},
       {{model, "hi", "--backend", "metal"}, 2, "metal"},
       {{model, "hi", "--temperature", "-1"}, 2, "--temperature"},
       {{model, "hi", "--temperature", "nan"}, 2, "--temperature"},

@@ -1,1 +1,1 @@
-spate_library(PUBLIC spate::hub_models)
+spate_library(PUBLIC spate::hub_engine)

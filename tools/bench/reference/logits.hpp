@@ -2,15 +2,21 @@
 
 #include <filesystem>
 
-#include "spate/hub/models/language_model.hpp"
+#include "spate/hub/engine/decoder.hpp"
 
+// For the folders that random_model.py makes.
 namespace spate::bench {
 
-/// Activations are f32 whatever the weights are, so every model is held to this.
-inline constexpr double kLogitTolerance = 1e-4;
+std::unique_ptr<hub::LanguageModel> load_random_model(const std::filesystem::path& folder, Device& device);
 
-/// The largest relative L2 error, over the positions, of a model's logits against those that random_llama.py saved in
-/// its folder. The first quarter of the tokens is fed as a prompt. Throws when a greedy draw isn't the largest logit.
-double logit_error(const hub::LanguageModel& model, const Registry& registry, const std::filesystem::path& folder);
+struct LogitError {
+  double error = 0;      ///< The largest relative L2 error of a position.
+  double tolerance = 0;  ///< Of the precision that was used.
+};
+
+/// Compares a model's logits with the saved ones. Each stream takes the tokens before those as a prompt, and one more
+/// than the last stream did. Throws when a greedy draw isn't the largest logit.
+LogitError logit_error(const hub::LanguageModel& model, const Registry& registry, const std::filesystem::path& folder,
+                       const hub::DecoderOptions& options = {});
 
 }  // namespace spate::bench

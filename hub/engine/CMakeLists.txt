@@ -1,0 +1,1 @@
+spate_library(PUBLIC spate::hub_models spate::hub_text PRIVATE spate::runtime_measure)

@@ -1,0 +1,237 @@
+#include "spate/hub/engine/decoder.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "spate/compiler/base/fail.hpp"
+#include "spate/kernels/common/operand.hpp"
+
+namespace spate::hub {
+namespace {
+
+constexpr uint32_t kLeastChunk = 16;
+constexpr uint32_t kMostBatchTokens = 64;
+
+uint32_t round_up(uint32_t count, uint32_t multiple) { return (count + multiple - 1) / multiple * multiple; }
+
+/// A prompt's passes come in few sizes, so that few are recorded. A CPU pays for each token that fills one up.
+uint32_t pass_size(const DeviceInfo& device, uint32_t tokens) {
+  if (device.kind == DeviceKind::Cpu) return round_up(tokens, 4);
+  return round_up(tokens, tokens <= kMostBatchTokens ? kLeastChunk : kMostBatchTokens);
+}
+
+Scalar precision_for(const LanguageModel& model, std::optional<Scalar> wanted) {
+  const DeviceInfo& device = model.device().info();
+  const bool has_f16 = device.features.has(Feature::F16) && device.features.has(Feature::Storage16);
+  if (!wanted) return has_f16 && device.kind == DeviceKind::Gpu && !model.shape().all_f32 ? Scalar::F16 : Scalar::F32;
+  if (wanted != Scalar::F16 && wanted != Scalar::F32) fail("the precision is f16 or f32, not {}", name_of(*wanted));
+  if (wanted == Scalar::F16 && !has_f16) fail("{} has no f16, so the precision must be f32", device.name);
+  return *wanted;
+}
+
+uint32_t checked_streams(uint32_t streams) {
+  if (streams == 0 || streams > kMostStreams) fail("there can be 1 to {} streams, not {}", kMostStreams, streams);
+  return streams;
+}
+
+bool batches_quickly(const DeviceInfo& device) {
+  return device.matrices.units != MatrixUnits::None && device.matrices.subgroup_size == 32;
+}
+
+/// How many workgroups share a head's keys: enough to fill the device, if there are keys to pay for merging them.
+uint32_t shares_for(const DeviceInfo& device, uint32_t heads, uint32_t keys) {
+  constexpr uint32_t kMostShares = 32;
+  if (pages_for(keys) <= 2) return 1;
+  const uint32_t to_fill = std::bit_floor(std::max(4 * kernels::workgroups_to_fill(device) / heads, 1U));
+  return std::min({std::bit_ceil(pages_for(keys)), to_fill, kMostShares});
+}
+
+}  // namespace
+
+Decoder::Inputs::Inputs(Device& device, uint32_t tokens, uint32_t sequences, uint32_t pages_stride)
+    : words(device.allocate<uint32_t>(tokens + (uint64_t{sequences} * (2 + pages_stride)))) {
+  batch = {.ids = words.slice(0, tokens),
+           .positions = words.slice(tokens, sequences),
+           .slots = words.slice(tokens + sequences, sequences),
+           .pages = words.slice(tokens + (2 * sequences), uint64_t{sequences} * pages_stride),
+           .pages_stride = pages_stride};
+}
+
+Decoder::Decoder(const LanguageModel& model, const Registry& registry, const DecoderOptions& options)
+    : model_(model),
+      registry_(registry),
+      device_(model.device()),
+      most_streams_(checked_streams(options.streams)),
+      precision_(precision_for(model, options.precision)),
+      chunk_(round_up(std::max(options.chunk.value_or(device_.info().kind == DeviceKind::Gpu ? 512 : 128), 1U),
+                      kLeastChunk)),
+      on_matrix_units_(precision_ == Scalar::F16 && options.on_matrix_units.value_or(batches_quickly(device_.info()))),
+      cache_(device_, model.shape().cache, precision_, most_streams_),
+      workspace_(device_),
+      logits_(device_.allocate<float>(uint64_t{std::bit_ceil(most_streams_)} * model.shape().vocabulary)),
+      settings_(device_.allocate<kernels::Sampling>(std::bit_ceil(most_streams_))) {}
+
+void Decoder::resize_cache(uint32_t pages) {
+  if (!queued_.empty()) bug("the cache is resized under a queued step");
+  prompt_replays_.clear();
+  step_replays_.clear();
+  workspace_.clear();
+  last_step_ = last_chunk_ = nullptr;
+  streams_ = room_ = 0;
+  const uint32_t stride = std::clamp(pages, 1U, pages_for(model_.shape().longest_context));
+  const uint32_t rows = std::bit_ceil(most_streams_);
+  Inputs prompt(device_, chunk_, 1, stride);
+  Inputs step(device_, rows, rows, stride);
+  cache_.resize(pages);
+  prompt_inputs_ = std::move(prompt);
+  prompt_inputs_.batch.consecutive = true;
+  step_inputs_ = std::move(step);
+}
+
+void Decoder::check(const Place& place, uint32_t end, std::span<const Token> tokens) const {
+  const uint32_t vocabulary = model_.shape().vocabulary;
+  for (const Token token : tokens) {
+    if (token >= vocabulary) fail("token {} is outside the model's vocabulary of {}", token, vocabulary);
+  }
+  const auto is_outside = [&](uint32_t page) { return page >= cache_.pages(); };
+  if (place.slot >= most_streams_ || std::ranges::any_of(place.pages, is_outside) ||
+      pages_for(end) > place.pages.size() || place.pages.size() > step_inputs_.batch.pages_stride) {
+    bug("{} tokens have no place in slot {} with {} pages of {}", end, place.slot, place.pages.size(), cache_.pages());
+  }
+}
+
+void Decoder::write(const Inputs& inputs, std::span<const Token> tokens, std::span<const Stream> streams) {
+  const Batch& batch = inputs.batch;
+  std::vector<uint32_t> words(inputs.words.size());
+  const auto in = [&](const Buffer& part) {
+    return words.data() + (part.offset() - inputs.words.offset()) / sizeof(Token);
+  };
+  std::ranges::copy(tokens, in(batch.ids));
+  for (size_t i = 0; i < streams.size(); ++i) {
+    in(batch.positions)[i] = streams[i].position;
+    in(batch.slots)[i] = streams[i].place.slot;
+    std::ranges::copy(streams[i].place.pages, in(batch.pages) + (i * batch.pages_stride));
+  }
+  device_.write(inputs.words, std::as_bytes(std::span(words)));
+}
+
+Products Decoder::products_for(uint32_t tokens, bool consecutive) const {
+  if (on_matrix_units_ && tokens > 2 && tokens <= kMostBatchTokens) return Products::Batch;
+  // A CPU's matmul is slower than its products of vectors. Those give attention only f32.
+  const bool by_vectors = device_.info().kind == DeviceKind::Cpu && precision_ == Scalar::F32;
+  return consecutive && !by_vectors ? Products::Matrices : Products::Vectors;
+}
+
+Decoder::Replay Decoder::record(const Inputs& inputs, uint32_t tokens, uint32_t shares) {
+  Recorder recorder(device_);
+  Replay replay{.active = recorder.dynamic<uint32_t>(), .step = recorder.dynamic<uint32_t>()};
+  Batch batch = inputs.batch;
+  batch.tokens = tokens;
+  batch.active = replay.active;
+  batch.step = replay.step;
+  Pass pass(recorder, registry_, workspace_, cache_, batch,
+            {.products = products_for(tokens, batch.consecutive),
+             .scalar = precision_,
+             .shares = shares,
+             .most_tokens = batch.consecutive ? chunk_ : std::bit_ceil(most_streams_),
+             .largest_matrix = model_.shape().largest_matrix});
+  model_.absorb(pass);
+  if (!batch.consecutive) {
+    const uint32_t vocabulary = model_.shape().vocabulary;
+    const BufferOf<float> logits = logits_.slice(0, uint64_t{tokens} * vocabulary);
+    const BufferOf<uint32_t> drawn = batch.ids.slice(0, tokens);
+    model_.predict(pass, logits);
+    kernels::sample({.recorder = recorder, .registry = registry_, .dtype = "f32"},
+                    {.logits = logits,
+                     .rows = tokens,
+                     .vocabulary = vocabulary,
+                     .settings = settings_.slice(0, tokens),
+                     .step = replay.step,
+                     .tokens = drawn});
+    replay.drawn = recorder.read(drawn);
+  }
+  replay.recording = recorder.finish();
+  return replay;
+}
+
+void Decoder::prefill(const Place& place, uint32_t position, std::span<const Token> tokens) {
+  check(place, position + static_cast<uint32_t>(tokens.size()), tokens);
+  const std::array<Stream, 1> alone{{{.place = place}}};
+  while (!tokens.empty()) {
+    const auto count = static_cast<uint32_t>(std::min<size_t>(tokens.size(), chunk_));
+    const uint32_t size = std::min(pass_size(device_.info(), count), chunk_);
+    if (!prompt_replays_.contains(size)) prompt_replays_.emplace(size, record(prompt_inputs_, size, 1));
+    Replay& replay = prompt_replays_.at(size);
+    write(prompt_inputs_, tokens.first(count), alone);
+    replay.recording.set(replay.active, count);
+    replay.recording.set(replay.step, position);
+    replay.recording.submit();
+    last_chunk_ = &replay;
+    position += count;
+    tokens = tokens.subspan(count);
+  }
+}
+
+void Decoder::begin(std::span<const Stream> streams) {
+  if (!queued_.empty() || streams.empty() || streams.size() > most_streams_) {
+    bug("{} streams begin, with {} steps queued", streams.size(), queued_.size());
+  }
+  std::vector<Token> tokens(streams.size());
+  std::vector<kernels::Sampling> settings(settings_.size());
+  furthest_position_ = steps_ = 0;
+  room_ = UINT32_MAX;
+  for (size_t i = 0; i < streams.size(); ++i) {
+    const Stream& stream = streams[i];
+    check(stream.place, stream.position + 1, std::span(&stream.token, 1));
+    stream.sampling.check();
+    tokens[i] = stream.token;
+    // A draw then depends on its position, and not on when its batch began.
+    settings[i] = stream.sampling;
+    settings[i].step += stream.position;
+    furthest_position_ = std::max(furthest_position_, stream.position);
+    room_ = std::min(room_, (static_cast<uint32_t>(stream.place.pages.size()) * kPageTokens) - stream.position);
+  }
+  write(step_inputs_, tokens, streams);
+  device_.write(settings_, std::as_bytes(std::span(settings)));
+  streams_ = static_cast<uint32_t>(streams.size());
+}
+
+void Decoder::queue_step() {
+  if (queued_.size() == 2 || steps_ >= room_) bug("step {} of {} is queued behind {}", steps_, room_, queued_.size());
+  const uint32_t tokens = std::bit_ceil(streams_);
+  const uint32_t heads = tokens * model_.shape().cache.attention.heads;
+  const std::array key{tokens, shares_for(device_.info(), heads, furthest_position_ + steps_), steps_ % 2};
+  if (!step_replays_.contains(key)) step_replays_.emplace(key, record(step_inputs_, tokens, key[1]));
+  Replay& replay = step_replays_.at(key);
+  replay.recording.set(replay.active, streams_);
+  replay.recording.set(replay.step, steps_);
+  replay.recording.submit();
+  ++steps_;
+  queued_.push_back(last_step_ = &replay);
+}
+
+std::vector<Token> Decoder::take_step() {
+  if (queued_.empty()) bug("no step is queued");
+  Replay& replay = *queued_.front();
+  queued_.pop_front();
+  std::vector<Token> drawn(streams_);
+  std::memcpy(drawn.data(), replay.recording.result(replay.drawn).data(), drawn.size() * sizeof(Token));
+  return drawn;
+}
+
+std::vector<float> Decoder::logits() const {
+  return device_.download(logits_.slice(0, uint64_t{streams_} * model_.shape().vocabulary));
+}
+
+Recording& Decoder::step_recording() {
+  if (last_step_ == nullptr) bug("no step has run");
+  return last_step_->recording;
+}
+
+Recording& Decoder::prompt_recording() {
+  if (last_chunk_ == nullptr) bug("no prompt has been taken in");
+  return last_chunk_->recording;
+}
+
+}  // namespace spate::hub

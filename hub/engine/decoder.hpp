@@ -1,0 +1,115 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <map>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "spate/hub/models/language_model.hpp"
+#include "spate/hub/text/token.hpp"
+#include "spate/kernels/sampling/sampling.hpp"
+
+namespace spate::hub {
+
+inline constexpr uint32_t kMostStreams = 64;
+
+struct DecoderOptions {
+  uint32_t streams = 1;  ///< How many sequences can be held, and decoded together.
+  /// F16 or F32: that of the cache and of what the matrix units multiply. By default F16 on a GPU that has it, unless
+  /// the weights are f32.
+  std::optional<Scalar> precision;
+  std::optional<uint32_t> chunk;        ///< The most tokens of a prompt in one pass.
+  std::optional<bool> on_matrix_units;  ///< Whether a few tokens share their products; by default where that is quick.
+};
+
+/// Where a sequence lies in the cache.
+struct Place {
+  uint32_t slot = 0;
+  std::vector<uint32_t> pages;
+};
+
+/// A sequence that is to be continued.
+struct Stream {
+  Place place;
+  uint32_t position = 0;  ///< Of `token`; those before it are in the cache.
+  Token token = 0;
+  kernels::Sampling sampling;
+};
+
+/// Runs a model on its device. Each pass is a replay of a recording, which is made when a batch of its size first
+/// comes.
+class Decoder {
+ public:
+  Decoder(const LanguageModel& model, const Registry& registry, const DecoderOptions& options = {});
+
+  Scalar precision() const { return precision_; }
+  uint32_t chunk() const { return chunk_; }
+  const Cache& cache() const { return cache_; }
+  /// No step may be queued.
+  void resize_cache(uint32_t pages);
+
+  /// Puts tokens in the cache from `position` on. It may return before they are there.
+  void prefill(const Place& place, uint32_t position, std::span<const Token> tokens);
+
+  /// Sets the sequences that the following steps continue. No step may be queued.
+  void begin(std::span<const Stream> streams);
+  /// Queues a step, which draws a token for each stream from the one that the last step drew. Two can wait at once.
+  void queue_step();
+  size_t queued_steps() const { return queued_.size(); }
+  /// Waits for the oldest step, and gives its tokens. One may be kNoToken.
+  std::vector<Token> take_step();
+  /// [stream][vocabulary]: those that the last step drew from.
+  std::vector<float> logits() const;
+  /// Of the last step and the last chunk. Profiling one spoils its sequences.
+  Recording& step_recording();
+  Recording& prompt_recording();
+
+ private:
+  struct Replay {
+    Recording recording;
+    Dynamic<uint32_t> active;
+    Dynamic<uint32_t> step;
+    Readback drawn;
+  };
+  /// What the host writes for a batch, in one buffer.
+  struct Inputs {
+    Inputs() = default;
+    Inputs(Device& device, uint32_t tokens, uint32_t sequences, uint32_t pages_stride);
+    Batch batch;
+    BufferOf<uint32_t> words;
+  };
+
+  void check(const Place& place, uint32_t end, std::span<const Token> tokens) const;
+  void write(const Inputs& inputs, std::span<const Token> tokens, std::span<const Stream> streams);
+  Products products_for(uint32_t tokens, bool consecutive) const;
+  Replay record(const Inputs& inputs, uint32_t tokens, uint32_t shares);
+
+  const LanguageModel& model_;
+  const Registry& registry_;
+  Device& device_;
+  uint32_t most_streams_;
+  Scalar precision_;
+  uint32_t chunk_;
+  bool on_matrix_units_;
+  Cache cache_;
+  Workspace workspace_;
+  BufferOf<float> logits_;
+  BufferOf<kernels::Sampling> settings_;
+  Inputs prompt_inputs_;
+  Inputs step_inputs_;
+  std::map<uint32_t, Replay> prompt_replays_;
+  /// By tokens, shares, and whether the step is an odd one: a replay can't be queued behind itself.
+  std::map<std::array<uint32_t, 3>, Replay> step_replays_;
+
+  uint32_t streams_ = 0;
+  uint32_t steps_ = 0;
+  uint32_t furthest_position_ = 0;
+  uint32_t room_ = 0;  ///< The steps for which every stream has pages.
+  std::deque<Replay*> queued_;
+  Replay* last_step_ = nullptr;
+  Replay* last_chunk_ = nullptr;
+};
+
+}  // namespace spate::hub

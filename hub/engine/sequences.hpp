@@ -1,0 +1,47 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "spate/hub/engine/decoder.hpp"
+
+namespace spate::hub {
+
+/// What the cache holds of one conversation.
+struct Sequence {
+  Place place;
+  std::vector<Token> tokens;
+  uint32_t cached = 0;  ///< How many of them are in the cache.
+  bool busy = false;
+  uint64_t last_use = 0;
+};
+
+/// Shares out the cache's slots and pages. A sequence keeps them after its request, until another needs them.
+class Sequences {
+ public:
+  /// A recurrent state can't go back to an earlier token, so it serves only a prompt that continues all of its tokens.
+  Sequences(uint32_t slots, uint32_t most_pages, bool recurrent);
+
+  /// Gives a sequence that holds `prompt` and has pages for `length` tokens, with as much as may be of the prompt
+  /// cached, but never its last token. Null when the busy ones leave no room.
+  Sequence* take(std::span<const Token> prompt, uint32_t length);
+  void give_back(Sequence& sequence);
+
+  /// One more than the highest page in use.
+  uint32_t pages_in_use() const;
+  /// Takes from the idle sequences their pages from this one on.
+  void vacate_from(uint32_t page);
+
+ private:
+  uint32_t reusable(const Sequence& sequence, std::span<const Token> prompt) const;
+  Sequence* choose(std::span<const Token> prompt);
+  /// Keeps that many of its tokens at most, and the pages that they need.
+  void cut(Sequence& sequence, uint32_t tokens);
+
+  std::vector<Sequence> all_;
+  std::vector<bool> taken_;
+  bool recurrent_;
+  uint64_t clock_ = 0;
+};
+
+}  // namespace spate::hub

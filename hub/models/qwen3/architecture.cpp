@@ -1,0 +1,14 @@
+#include "spate/hub/models/transformer/transformer.hpp"
+
+namespace spate::hub {
+
+/// Llama with an RMS norm of each query and key.
+Architecture qwen3_architecture() {
+  return {.names = {"qwen3"}, .load = [](const Checkpoint& checkpoint, Device& device) {
+            TransformerConfig config = TransformerConfig::read(checkpoint, {.head_size = 128});
+            config.head_norms = true;
+            return load_transformer(config, checkpoint, device);
+          }};
+}
+
+}  // namespace spate::hub

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "setup.hpp"
+#include "spate/hub/engine/chat_model.hpp"
+#include "spate/hub/engine/speed.hpp"
+
+namespace spate::hub {
+
+struct ChatOptions {
+  std::optional<std::string> prompt;
+  std::optional<std::string> system;
+  std::vector<std::string> images;
+  std::optional<std::string> detail;
+  std::optional<std::string> trace;
+  ReplyOptions reply;
+};
+
+/// Streams the reply to standard output. With no prompt, it answers each line of standard input.
+void chat(const CommonOptions& common, const ChatOptions& options);
+
+void bench(const CommonOptions& common, SpeedOptions options);
+
+}  // namespace spate::hub
