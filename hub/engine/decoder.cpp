@@ -105,7 +105,8 @@ void Decoder::write(const Inputs& inputs, std::span<const Token> tokens, std::sp
   const Batch& batch = inputs.batch;
   std::vector<uint32_t> words(inputs.words.size());
   const auto in = [&](const Buffer& part) {
-    return words.data() + (part.offset() - inputs.words.offset()) / sizeof(Token);
+    const uint64_t index = (part.offset() - inputs.words.offset()) / sizeof(Token);
+    return words.data() + index;
   };
   std::ranges::copy(tokens, in(batch.ids));
   for (size_t i = 0; i < streams.size(); ++i) {

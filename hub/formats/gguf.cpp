@@ -5,7 +5,6 @@
 #include <bit>
 #include <cctype>
 #include <charconv>
-#include <cstring>
 
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
@@ -109,9 +108,9 @@ class Gguf::Reader {
   }
   template <typename T>
   T number() {
-    T value{};
-    std::memcpy(&value, take(sizeof value).data(), sizeof value);
-    return value;
+    std::array<char, sizeof(T)> bytes{};
+    std::ranges::copy(take(sizeof(T)), bytes.begin());
+    return std::bit_cast<T>(bytes);
   }
   std::string_view string() { return take(number<uint64_t>()); }
 
