@@ -109,7 +109,7 @@ class Gguf::Reader {
   template <typename T>
   T number() {
     std::array<char, sizeof(T)> bytes{};
-    std::ranges::copy(take(sizeof(T)), bytes.begin());
+    take(sizeof(T)).copy(bytes.data(), bytes.size());
     return std::bit_cast<T>(bytes);
   }
   std::string_view string() { return take(number<uint64_t>()); }
