@@ -77,7 +77,7 @@ def bundle(build: Path, output: Path) -> None:
         staged, draft = Path(scratch) / "staged", Path(scratch) / "draft"
         _stage(build, staged)
         # The programs share most of their bytes, which a dictionary larger than any one of them finds.
-        filters = [{"id": lzma.FILTER_LZMA2, "preset": 0, "dict_size": 64 << 20}]
+        filters = [{"id": lzma.FILTER_LZMA2, "preset": 1, "dict_size": 128 << 20, "nice_len": 273}]
         with draft.open("wb") as file:
             file.write(LAUNCHER.encode())
             with lzma.open(file, "wb", filters=filters) as packed, tarfile.open(fileobj=packed, mode="w|") as archive:
