@@ -1,6 +1,9 @@
 #include "spate/compiler/passes/guard_division.hpp"
 
+#include <bit>
+
 #include "spate/compiler/ir/evaluate.hpp"
+#include "spate/compiler/passes/polyfill/opaque.hpp"
 #include "spate/compiler/passes/polyfill/writer.hpp"
 #include "spate/compiler/passes/value_range.hpp"
 
@@ -29,7 +32,7 @@ void divide_by_components(ir::Module& module) {
 
 void guard_division(ir::Module& module, Target target) {
   if (target != Target::Cuda) divide_by_components(module);
-  replace_instructions(module, [&](Writer&, const ir::Value& value) -> std::optional<Expr> {
+  replace_instructions(module, [&](Writer& w, const ir::Value& value) -> std::optional<Expr> {
     if (!divides_integers(module, value)) return std::nullopt;
     const Scalar scalar = module[value.type].scalar;
     const Range dividends = range_of(module, value.operands[0]);
@@ -51,7 +54,9 @@ void guard_division(ir::Module& module, Target target) {
     } else if (divisors.holds(0)) {
       b = divisors.low >= 0 ? max(b, 1) : select(b == 0, 1, b);
     }
-    return from_quotient ? a - native(a / b) * b : native(apply(value.op, {a, b}));
+    if (!from_quotient) return native(apply(value.op, {a, b}));
+    const bool hidden = is_wide_in_spirv && !std::has_single_bit(module.constant_bits(value.operands[1]).value_or(0));
+    return a - native(a / b) * (hidden ? opaque_integer(w, scalar, b) : b);
   });
 }
 

@@ -28,4 +28,6 @@ Expr opaque(const Expr& x) { return kOpaque({x}); }
 
 Expr distinct(const Expr& x) { return kDistinct({x}); }
 
+Expr opaque_integer(Writer& w, Scalar scalar, const Expr& x) { return x + to(scalar, w.load(zero_uniform(w.builder))); }
+
 }  // namespace spate::passes::polyfill

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "spate/compiler/passes/polyfill/expr.hpp"
+#include "spate/compiler/passes/polyfill/writer.hpp"
 
 namespace spate::passes::polyfill {
 
@@ -10,5 +10,8 @@ Expr opaque(const Expr& x);
 
 /// Hidden in another way, so that a driver can't see that it equals `x` or `opaque(x)` either.
 Expr distinct(const Expr& x);
+
+/// An integer that equals `x`, though a driver can't see that it does.
+Expr opaque_integer(Writer& w, Scalar scalar, const Expr& x);
 
 }  // namespace spate::passes::polyfill

@@ -93,6 +93,28 @@ TEST_P(Found, EachComponentOfAWideVectorHasItsOwnDivisor) {
   }
 }
 
+TEST_P(Found, TwoRemaindersOfOneWideNumberDifferInAFunction) {
+  static const Kernel kernel = compile_splash(R"({ divide: {
+      workgroup_size: 2
+      x: shader.buffer(vec2u64)
+      y: shader.buffer_rw(vec4u64)
+      work: fn(i: u32) {
+          let divisors = vec4u64(u64(26818058), u64(63), u64(0xfffffffffffffc02), u64(0x8d0f2cbe42))
+          unroll for turn in 0..2 {
+              self.y[2 * i + turn] = self.x[2].yyxy - (self.x[2].xxyx - self.x[i].yyxx % divisors)
+          }
+      }
+      main: fn() { self.work(local_index()) }
+  } })");
+  constexpr uint64_t kX = 0xabcdef012345;
+  constexpr uint64_t kY = 0x123456789;
+  const auto y = output<uint64_t>(16);
+  run(kernel, {{"x", upload<uint64_t>({kX, kY, kX, kY, 7, 7})}, {"y", y}}, Groups{1, 1, 1});
+  std::vector<uint64_t> expected;
+  for (int i = 0; i < 4; ++i) expected.append_range(std::array{kY % 26818058, kY % 63, kX, kX % 0x8d0f2cbe42});
+  EXPECT_EQ(y.read(), expected);
+}
+
 TEST_P(Found, ADivisorWithAComponentOfOneDividesTheOthers) {
   static const Kernel kernel = compile_splash(R"({ divide: {
       x: shader.buffer(vec4i)
