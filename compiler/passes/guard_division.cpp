@@ -30,7 +30,7 @@ void divide_by_components(ir::Module& module) {
 
 }  // namespace
 
-void guard_division(ir::Module& module, Target target) {
+void guard_division(ir::Module& module, Target target, bool int64_is_native) {
   if (target != Target::Cuda) divide_by_components(module);
   replace_instructions(module, [&](Writer& w, const ir::Value& value) -> std::optional<Expr> {
     if (!divides_integers(module, value)) return std::nullopt;
@@ -40,7 +40,7 @@ void guard_division(ir::Module& module, Target target) {
     const int64_t smallest = scalar == Scalar::I32 ? INT32_MIN : INT64_MIN;
     const bool may_overflow = divisors.holds(-1) && dividends.holds(static_cast<double>(smallest));
     const bool may_be_negative = dividends.low < 0 || divisors.low < 0;
-    const bool is_wide_in_spirv = target == Target::Spirv && bytes_of(scalar) == 8;
+    const bool is_wide_in_spirv = target == Target::Spirv && int64_is_native && bytes_of(scalar) == 8;
     const bool from_quotient =
         value.op == Op::Remainder && target != Target::Cuda && (may_be_negative || is_wide_in_spirv);
     // WGSL's own division is total, but a constant zero divisor is an error there.

@@ -9,6 +9,6 @@ namespace spate::passes {
 /// So is any 64-bit one in SPIR-V, as NVIDIA's driver can take two remainders of one dividend for the same; the
 /// quotient's factor is opaque there, or the driver would find the remainder again.
 /// Vectors are divided a component at a time there, as it can also take a whole divisor for 1 when a part is.
-void guard_division(ir::Module& module, Target target);
+void guard_division(ir::Module& module, Target target, bool int64_is_native);
 
 }  // namespace spate::passes

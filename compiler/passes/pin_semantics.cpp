@@ -25,7 +25,7 @@ void pin_semantics(ir::Module& module, Target target, const PinOptions& options)
   keep_nans_unordered(module, target);
   guard_abs(module);
   guard_shifts(module);
-  guard_division(module, target);
+  guard_division(module, target, options.int64_is_native);
   saturate_conversions(module, target);
   guard_min_max(module, target);
 

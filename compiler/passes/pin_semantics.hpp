@@ -7,6 +7,8 @@ namespace spate::passes {
 struct PinOptions {
   /// The device's fma rounds once, as NVIDIA's does, so exact mode needn't emulate it. Neither API promises that.
   bool fma_is_fused = false;
+  /// False if emulate_int64 follows, so that no driver sees a 64-bit operation.
+  bool int64_is_native = true;
 };
 
 /// Guards or replaces each operation whose instruction on the target differs from ir::evaluate, as far as the kernel's

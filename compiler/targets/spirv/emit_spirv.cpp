@@ -62,6 +62,7 @@ Program emit_spirv(Module module, const EmitOptions& wanted, const Pass& last) {
   const AllowedFeatures& allowed = options.features;
   const bool plain_matrices = passes::mentions_matrices(module) && !spirv::has_units_for_matrices(module, options);
   const bool tiled = passes::uses_tiles(module);
+  const passes::PinOptions pins{.int64_is_native = allowed.int64};
   std::vector<spirv::AlignedView> aligned_views;
   const ir::ValidModule legal = legalize(
       std::move(module), options,
@@ -74,7 +75,7 @@ Program emit_spirv(Module module, const EmitOptions& wanted, const Pass& last) {
           {"emulate_f16", passes::emulate_f16, !allowed.f16},
           {"legalize_interface", [&](Module& m) { legalize_interface(m, Target::Spirv, options); }},
           {"expand_builtins", [&](Module& m) { passes::expand_builtins(m, builtins_that_shaders_lack(options)); }},
-          {"pin_semantics", [](Module& m) { passes::pin_semantics(m, Target::Spirv); }, allowed.float_controls},
+          {"pin_semantics", [&](Module& m) { passes::pin_semantics(m, Target::Spirv, pins); }, allowed.float_controls},
           {"pin_semantics", spirv::pin_semantics_without_float_controls, !allowed.float_controls},
           {"emulate_int64", passes::emulate_int64, !allowed.int64},
           last,

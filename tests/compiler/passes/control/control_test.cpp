@@ -2,7 +2,6 @@
 
 #include "spate/compiler/ir/evaluate.hpp"
 #include "spate/compiler/ir/walk.hpp"
-#include "spate/compiler/passes/compute_zero.hpp"
 #include "spate/compiler/passes/converge_barriers.hpp"
 #include "spate/compiler/passes/emulate_int64.hpp"
 #include "spate/compiler/passes/expand_builtins.hpp"
@@ -166,8 +165,7 @@ TEST(EmulateInt64, KeepsTheMeaningAndLeavesNoWideValue) {
     if (example.name() == "vectors_64") continue;
     ir::Module module = *example.module;
     passes::expand_builtins(module, {});
-    passes::pin_semantics(module, Target::Spirv);
-    passes::compute_zero(module);  // The interpreter passes no hidden parameters.
+    passes::pin_semantics(module, Target::Spirv, {.int64_is_native = false});
     passes::emulate_int64(module);
     expect_same_meaning(example, module);
     ir::walk(module, [&](ir::ValueId id) {
