@@ -142,6 +142,7 @@ void Unit::parse(const Request& request, const std::function<void(Unit&)>& use) 
 
 /// The tokens are all that is left of a kernel that Clang gives up on.
 void Unit::watch(const clang::Token& token) {
+  watch_templates(token);
   if (token.is(clang::tok::identifier)) {
     if (!is_users(token.getLocation())) return;
     words_.push_back({token.getLocation(), token.getIdentifierInfo()});
@@ -156,6 +157,28 @@ void Unit::watch(const clang::Token& token) {
   if (open_braces_ != 0 || !token.isOneOf(clang::tok::semi, clang::tok::r_brace)) return;
   open_braces_ = -1;
   if (token.is(clang::tok::r_brace)) kernel_definitions_.push_back(kernel_texts_.back());
+}
+
+/// Clang drops a specialisation whose head has an error, and uses the general template in its place.
+void Unit::watch_templates(const clang::Token& token) {
+  using namespace clang::tok;
+  if (open_angles_ < 0) {
+    if (!token.is(kw_template) || !is_users(token.getLocation())) return;
+    template_heads_.push_back({.text = token.getLocation()});
+    open_angles_ = 0;
+  }
+  TemplateHead& head = template_heads_.back();
+  const bool follows_word = !words_.empty() && words_.back().place == head.text.getEnd();
+  head.text.setEnd(token.getLocation());
+  if (open_angles_ == 0 && token.is(less) && follows_word) head.specialized = words_.back().name;
+  if (open_angles_ == 0 && token.is(l_paren)) head.specialized = nullptr;
+  if (token.isOneOf(l_brace, semi) || (open_angles_ == 0 && token.isOneOf(l_paren, colon, equal))) {
+    open_angles_ = -1;
+  } else if (token.is(less)) {
+    ++open_angles_;
+  } else if (token.isOneOf(greater, greatergreater)) {
+    open_angles_ = std::max(0, open_angles_ - (token.is(greater) ? 1 : 2));
+  }
 }
 
 /// Clang reports nothing more about a type or a constant that has had an error, and drops what uses it.
@@ -239,7 +262,8 @@ std::vector<Diagnostic> Unit::errors_in(const clang::Decl& declaration) {
   if (!is_new) return known->second;
   std::vector<Diagnostic> found;
   const clang::SourceRange range = declaration.getSourceRange();
-  if (!broken_.empty() && range.isValid()) {
+  std::vector<clang::SourceRange> texts{range};
+  if (range.isValid()) {
     const auto first =
         std::ranges::partition_point(words_, [&](const Word& word) { return is_before(word.place, range.getBegin()); });
     std::set<const clang::Decl*> named;
@@ -247,10 +271,14 @@ std::vector<Diagnostic> Unit::errors_in(const clang::Decl& declaration) {
       for (const auto& [name, broken] : llvm::make_range(broken_.equal_range(word->name))) {
         if (named.insert(broken).second) found.append_range(causes_of(*broken));
       }
+      for (const TemplateHead& head : template_heads_) {
+        if (head.specialized == word->name) texts.push_back(head.text);
+      }
     }
   }
   for (const ClangError& error : errors_) {
-    if (holds(range, error.message.place)) found.push_back(diagnostic_of(error));
+    const auto is_here = [&](clang::SourceRange text) { return holds(text, error.message.place); };
+    if (std::ranges::any_of(texts, is_here)) found.push_back(diagnostic_of(error));
   }
   return known->second = std::move(found);
 }

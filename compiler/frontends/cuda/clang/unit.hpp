@@ -57,8 +57,14 @@ class Unit {
     clang::SourceLocation place;
     const clang::IdentifierInfo* name = nullptr;
   };
+  /// From `template` to the body or value.
+  struct TemplateHead {
+    clang::SourceRange text;
+    const clang::IdentifierInfo* specialized = nullptr;  ///< Null unless it specialises a class or a variable.
+  };
 
   void watch(const clang::Token& token);
+  void watch_templates(const clang::Token& token);
   void find_broken(const clang::DeclContext& scope);
   std::vector<Diagnostic> causes_of(const clang::Decl& broken);
   bool is_before(clang::SourceLocation a, clang::SourceLocation b) const;
@@ -75,6 +81,8 @@ class Unit {
   std::vector<clang::SourceRange> kernel_texts_;           ///< From each `__global__` to the end of its declaration.
   int open_braces_ = -1;                                   ///< Within the last of those; -1 once it has ended.
   std::vector<clang::SourceRange> kernel_definitions_;
+  std::vector<TemplateHead> template_heads_;
+  int open_angles_ = -1;  ///< Within the last of those; -1 once it has ended.
   std::multimap<const clang::IdentifierInfo*, const clang::Decl*> broken_;
   std::map<const clang::Decl*, std::vector<Diagnostic>> errors_by_declaration_;
 };

@@ -199,6 +199,12 @@ TEST_F(CudaSource, LosesNoKernelAndNoStatementToAnErrorElsewhere) {
       {"template <class T> __global__ void k(T*) {}\ntemplate __global__ void k<int>(float*);", "2: explicit"},
       {"template <class T> __global__ void k(T* x) { x->y; }\ntemplate __global__ void k(int*);",
        "1: member reference"},
+      {"template <class T> struct S { static const int n = 1; };\n"
+       "template <> struct S<int, 3> { static const int n = 2; };\n__global__ void k(int* x) { *x = S<int>::n; }",
+       "2: too many template arguments"},
+      {"template <class T> constexpr int n = 1;\ntemplate <> constexpr int n<nonsense> = 2;\n"
+       "__global__ void k(int* x) { *x = n<int>; }",
+       "2: use of undeclared identifier"},
       {"#error old\n__global__ void k() {}", "1: old"},
       {"static_assert(sizeof(long) == 4);\n__global__ void k() {}", "1: static assertion failed"}};
   for (const auto& [source, error] : cases) {
