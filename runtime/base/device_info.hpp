@@ -39,4 +39,12 @@ struct DeviceInfo {
   MatrixSupport matrices;
 };
 
+/// A device's memory as its driver tells of it, in bytes.
+struct DriverMemory {
+  uint64_t total = 0;
+  uint64_t free = 0;
+  std::optional<uint64_t> process;    ///< What this process holds, where the driver says.
+  std::optional<uint64_t> allocated;  ///< What the back end has taken in all, in the driver's own units of size.
+};
+
 }  // namespace spate

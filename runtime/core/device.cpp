@@ -122,6 +122,16 @@ const DeviceInfo& Device::info() const { return state_.info(); }
 
 Buffer Device::allocate(uint64_t bytes) { return {state_.pool().allocate(bytes), 0, bytes}; }
 
+Buffer Device::allocate_on_host(uint64_t bytes) {
+  std::unique_ptr<hal::Memory> memory;
+  if (bytes != 0 && bytes <= info().view_bytes) memory = state_.backend().allocate_on_host(bytes);
+  return memory ? Buffer(state_.pool().wrap(std::move(memory)), 0, bytes) : allocate(bytes);
+}
+
+std::optional<DriverMemory> Device::driver_memory() const { return state_.backend().driver_memory(); }
+
+uint64_t Device::measure_overhead() const { return state_.backend().measure_overhead(); }
+
 void Device::trim() { state_.pool().trim(); }
 
 MemoryStats Device::memory() const { return state_.pool().stats(); }

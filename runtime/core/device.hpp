@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "spate/runtime/base/device_errors.hpp"
 #include "spate/runtime/core/buffer.hpp"
 #include "spate/runtime/core/device_info.hpp"
 
@@ -45,9 +46,16 @@ class Device {
 
   /// From the pool, with undefined content. It goes back when its last view and the work that uses it are gone.
   Buffer allocate(uint64_t bytes);
+  /// The host's memory, for a large table of which kernels read little; the device's own where it can't reach that.
+  Buffer allocate_on_host(uint64_t bytes);
   /// Gives the pool's idle memory back to the driver.
   void trim();
   MemoryStats memory() const;
+  /// None where the driver doesn't tell.
+  std::optional<DriverMemory> driver_memory() const;
+  /// What the driver holds for this process besides the back end's allocations. On CUDA it takes a second context's
+  /// time and memory, so ask once.
+  uint64_t measure_overhead() const;
 
   /// Both start at the first byte of the view, come after all submitted work, and have ended when they return.
   void write(const Buffer& to, std::span<const std::byte> bytes);

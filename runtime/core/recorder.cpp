@@ -149,6 +149,10 @@ DynamicSlot Recorder::dynamic_slot(const UniformValue& initial) {
 void Recorder::dispatch(const Kernel& kernel, std::span<const Argument> arguments, std::optional<Groups> groups) {
   try {
     state_->dispatch(kernel, arguments, groups);
+  } catch (const OutOfMemory&) {
+    throw;
+  } catch (const DeviceLost&) {
+    throw;
   } catch (const Error& error) {
     fail("{}: {}", kernel.info().id(), error.what());
   }

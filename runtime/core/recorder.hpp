@@ -54,6 +54,7 @@ class Recording {
 
   /// Starts a replay, after the last one has ended.
   void submit();
+  /// Throws an Error when the replay failed, or the driver dropped part of it.
   void wait();
   void run() {
     submit();

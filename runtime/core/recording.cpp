@@ -58,11 +58,15 @@ void Recording::State::evaluate_grids() {
 }
 
 void Recording::State::wait() {
-  if (std::exchange(running, false)) commands->wait();
+  if (!std::exchange(running, false)) return;
+  // If it throws, what an earlier replay left must not pass for this one's result.
+  replayed = false;
+  commands->wait();
+  replayed = true;
 }
 
 void Recording::State::expect_replayed() {
-  if (!replayed) fail("the recording has no result yet: submit it first");
+  if (!replayed) fail("the recording has no result yet: submit it first, or again if it failed");
   wait();
 }
 
@@ -86,6 +90,7 @@ void Recording::submit() {
   State& own = state();
   if (own.grids_stale) own.evaluate_grids();
   own.wait();
+  own.replayed = false;
   if (own.commands) {
     own.commands->submit(own.work.inputs);
     own.running = true;

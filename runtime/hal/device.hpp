@@ -1,10 +1,12 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "spate/compiler/package/kernel.hpp"
+#include "spate/runtime/base/device_errors.hpp"
 #include "spate/runtime/base/device_info.hpp"
 #include "spate/runtime/hal/plan.hpp"
 
@@ -15,6 +17,7 @@ class Commands : public Resource {
  public:
   /// Starts after all work that was submitted to the device before.
   virtual void submit(const Inputs& inputs) = 0;
+  /// Throws an Error unless the device has shown that the replay ran to its end.
   virtual void wait() = 0;
 
   // Both are of the last replay, which has been waited for.
@@ -42,6 +45,20 @@ class Device : public Resource {
 
   /// Null when the device is out of memory.
   virtual std::unique_ptr<Memory> allocate(uint64_t bytes) = 0;
+  /// Host memory that kernels can read. Null when there is no room, or no such memory.
+  virtual std::unique_ptr<Memory> allocate_on_host(uint64_t /*bytes*/) { return nullptr; }
+  /// Addresses with no memory behind them. Null when the device can't do that.
+  virtual std::unique_ptr<Memory> reserve(uint64_t /*bytes*/) { return nullptr; }
+  /// Puts memory behind whole granules of a reservation, until the result is destroyed, when no work may be using
+  /// them. Null when the device is out of memory.
+  virtual std::unique_ptr<Resource> commit(const Range& /*range*/) { return nullptr; }
+  /// Waits for all submitted work. Only a device that reserves needs it.
+  virtual void finish() {}
+
+  virtual std::optional<DriverMemory> driver_memory() const { return std::nullopt; }
+  /// What the driver holds for this process besides what the back end has allocated.
+  virtual uint64_t measure_overhead() const { return 0; }
+
   /// Both take any alignment, start after all submitted work, and have ended when they return.
   virtual void write(const Range& to, std::span<const std::byte> bytes) = 0;
   virtual void read(const Range& from, std::span<std::byte> bytes) = 0;

@@ -27,10 +27,13 @@ class Memory : public Resource {
   uint64_t bytes() const { return bytes_; }
   /// As kernels see it; 0 where they only have bindings.
   uint64_t address() const { return address_; }
+  /// The unit in which a reservation is committed; 0 for other memory.
+  uint64_t granule() const { return granule_; }
 
  protected:
   uint64_t bytes_ = 0;
   uint64_t address_ = 0;
+  uint64_t granule_ = 0;
 };
 
 struct Range {

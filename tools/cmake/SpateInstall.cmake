@@ -10,6 +10,7 @@ if(SPATE_BUILD_RUNTIME)
   set(public_headers
       compiler/base/diagnostics.hpp compiler/base/error.hpp compiler/package/package.hpp
       runtime/core/device.hpp runtime/core/matrix_units.hpp runtime/core/recorder.hpp
+      runtime/core/elastic_buffer.hpp runtime/core/memory_account.hpp
       runtime/measure/report.hpp runtime/measure/tensor.hpp runtime/measure/timer.hpp
       runtime/registry/registry.hpp runtime/registry/ways.hpp
       runtime/tuning/store.hpp runtime/tuning/tune.hpp runtime/vulkan/device.hpp)

@@ -64,7 +64,7 @@ CUgraphNode Commands::add_timestamp(Nodes after) {
 CUgraphNode Commands::add_input_copy() {
   const std::span<std::byte> staged = staged_values_.bytes();
   values_ = Memory::try_allocate(context_, staged.size());
-  if (!values_) fail("CUDA has no room for {} bytes of dynamic uniforms", staged.size());
+  if (!values_) throw OutOfMemory(fmt::format("CUDA has no room for {} bytes of dynamic uniforms", staged.size()));
   return add_copy({.srcMemoryType = CU_MEMORYTYPE_HOST,
                    .srcHost = staged.data(),
                    .dstMemoryType = CU_MEMORYTYPE_DEVICE,
@@ -154,6 +154,7 @@ void Commands::submit(const hal::Inputs& inputs) {
   api.check(api.cuEventRecord(end_, context_.stream), "cuEventRecord");
 }
 
+// The device itself writes the event, after the graph; work that the driver cancels is a fatal error.
 void Commands::wait() { context_.api.check(context_.enter().cuEventSynchronize(end_), "waiting for the device"); }
 
 std::vector<double> Commands::timestamps() {

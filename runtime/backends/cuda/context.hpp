@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <mutex>
 
@@ -25,6 +26,8 @@ class Context {
   CUstream stream = nullptr;
   /// Keeps a launch and the events round it together on the stream.
   mutable std::mutex stream_mutex;
+  /// The device's bytes that are allocated, rounded as the driver rounds them.
+  mutable std::atomic<uint64_t> allocated = 0;
 };
 
 }  // namespace spate::backends::cuda

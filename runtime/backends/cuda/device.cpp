@@ -1,5 +1,7 @@
 #include "spate/runtime/backends/cuda/device.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "spate/compiler/base/file.hpp"
@@ -7,6 +9,7 @@
 #include "spate/runtime/backends/cuda/commands.hpp"
 #include "spate/runtime/backends/cuda/compiler.hpp"
 #include "spate/runtime/backends/cuda/pipeline.hpp"
+#include "spate/runtime/backends/cuda/reservation.hpp"
 
 namespace spate::backends::cuda {
 namespace {
@@ -64,17 +67,53 @@ class Device final : public hal::Device {
   }
 
   std::unique_ptr<hal::Memory> allocate(uint64_t bytes) override { return Memory::try_allocate(context_, bytes); }
+  std::unique_ptr<hal::Memory> allocate_on_host(uint64_t bytes) override {
+    return HostMemory::try_allocate(context_, bytes);
+  }
+  std::unique_ptr<hal::Memory> reserve(uint64_t bytes) override { return cuda::reserve(context_, bytes); }
+  std::unique_ptr<hal::Resource> commit(const hal::Range& range) override { return cuda::commit(context_, range); }
+  void finish() override {
+    context_.api.check(context_.enter().cuStreamSynchronize(context_.stream), "waiting for the device");
+  }
+
+  std::optional<DriverMemory> driver_memory() const override {
+    size_t free = 0;
+    size_t total = 0;
+    context_.api.check(context_.enter().cuMemGetInfo(&free, &total), "cuMemGetInfo");
+    return DriverMemory{.total = total, .free = free, .allocated = context_.allocated};
+  }
+  // CUDA tells nothing until there is a context, and nothing by process. A second one shows what the first has taken.
+  uint64_t measure_overhead() const override {
+    const uint64_t before = driver_memory()->free;
+    CUcontext second = nullptr;
+    if (context_.api.create_context(&second, 0, context_.device) != CUDA_SUCCESS) return 0;
+    size_t after = before;
+    size_t total = 0;
+    context_.api.cuMemGetInfo(&after, &total);
+    context_.api.cuCtxDestroy(second);
+    return before - std::min<uint64_t>(after, before);
+  }
 
   // The driver moves pageable memory through bounded pinned staging of its own.
   void write(const hal::Range& to, std::span<const std::byte> bytes) override {
+    if (const auto* host = dynamic_cast<const HostMemory*>(to.memory)) {
+      finish();
+      std::ranges::copy(bytes, host->data() + to.offset);
+      return;
+    }
     const Api& api = context_.enter();
     api.check(api.cuMemcpyHtoDAsync(to.address(), bytes.data(), to.bytes, context_.stream), "cuMemcpyHtoDAsync");
-    synchronize();
+    finish();
   }
   void read(const hal::Range& from, std::span<std::byte> bytes) override {
+    if (const auto* host = dynamic_cast<const HostMemory*>(from.memory)) {
+      finish();
+      std::ranges::copy_n(host->data() + from.offset, std::ssize(bytes), bytes.begin());
+      return;
+    }
     const Api& api = context_.enter();
     api.check(api.cuMemcpyDtoHAsync(bytes.data(), from.address(), from.bytes, context_.stream), "cuMemcpyDtoHAsync");
-    synchronize();
+    finish();
   }
 
   std::unique_ptr<hal::Pipeline> create_pipeline(const CompiledKernel& kernel, const Program& program) override {
@@ -87,10 +126,6 @@ class Device final : public hal::Device {
   }
 
  private:
-  void synchronize() const {
-    context_.api.check(context_.api.cuStreamSynchronize(context_.stream), "waiting for the device");
-  }
-
   Context context_;
   Compiler compiler_;
   uint32_t architecture_;

@@ -17,7 +17,9 @@ namespace spate::backends::cuda {
   X(cuGraphExecKernelNodeSetParams) X(cuGraphInstantiateWithFlags) X(cuGraphLaunch) X(cuGraphNodeSetEnabled) X(cuInit) \
   X(cuMemAlloc) X(cuMemAllocHost) X(cuMemFree) X(cuMemFreeHost) X(cuMemcpyDtoHAsync) X(cuMemcpyHtoDAsync) \
   X(cuModuleGetFunction) X(cuModuleLoadData) X(cuModuleUnload) X(cuStreamCreate) X(cuStreamSynchronize) \
-  X(cuGraphAddEventRecordNode) X(cuTensorMapEncodeTiled)
+  X(cuGraphAddEventRecordNode) X(cuTensorMapEncodeTiled) X(cuMemGetInfo) X(cuMemGetAllocationGranularity) \
+  X(cuMemAddressReserve) X(cuMemAddressFree) X(cuMemCreate) X(cuMemRelease) X(cuMemMap) X(cuMemUnmap) X(cuMemSetAccess) \
+  X(cuCtxDestroy)
 // clang-format on
 
 using ElapsedTime = decltype(&::cuEventElapsedTime);
@@ -37,6 +39,9 @@ struct Api {
 #undef SPATE_CUDA_LOAD
 #undef SPATE_CUDA_QUOTE
   const ElapsedTime elapsed_time = load_elapsed_time(library);
+  /// cuda.h names only a later version, which came with CUDA 12.5.
+  using CreateContext = CUresult (*)(CUcontext*, unsigned flags, CUdevice);
+  const CreateContext create_context = library.function<CreateContext>("cuCtxCreate_v2");
 };
 
 }  // namespace spate::backends::cuda

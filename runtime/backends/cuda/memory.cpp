@@ -1,6 +1,15 @@
 #include "spate/runtime/backends/cuda/memory.hpp"
 
 namespace spate::backends::cuda {
+namespace {
+
+/// The driver packs small allocations into pages of 2 MiB, and gives whole pages to the others.
+uint64_t footprint(uint64_t bytes) {
+  constexpr uint64_t kPage = uint64_t{2} << 20;
+  return bytes > kPage / 2 ? hal::round_up(bytes, kPage) : bytes;
+}
+
+}  // namespace
 
 std::unique_ptr<Memory> Memory::try_allocate(const Context& context, uint64_t bytes) {
   auto memory = std::make_unique<Memory>(context);
@@ -10,11 +19,31 @@ std::unique_ptr<Memory> Memory::try_allocate(const Context& context, uint64_t by
   if (result == CUDA_ERROR_OUT_OF_MEMORY) return nullptr;
   context.api.check(result, "cuMemAlloc");
   memory->address_ = address;
+  context.allocated += footprint(memory->bytes_);
   return memory;
 }
 
 Memory::~Memory() {
-  if (address_ != 0) context_.enter_quietly().cuMemFree(address_);
+  if (address_ == 0) return;
+  context_.enter_quietly().cuMemFree(address_);
+  context_.allocated -= footprint(bytes_);
+}
+
+std::unique_ptr<HostMemory> HostMemory::try_allocate(const Context& context, uint64_t bytes) {
+  if (context.attribute(CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING) == 0) return nullptr;
+  auto memory = std::make_unique<HostMemory>(context);
+  memory->bytes_ = hal::round_up(bytes, hal::kMemoryAlignment);
+  void* address = nullptr;
+  const CUresult result = context.enter().cuMemAllocHost(&address, memory->bytes_);
+  if (result == CUDA_ERROR_OUT_OF_MEMORY) return nullptr;
+  context.api.check(result, "cuMemAllocHost");
+  memory->data_ = static_cast<std::byte*>(address);
+  memory->address_ = reinterpret_cast<uintptr_t>(address);
+  return memory;
+}
+
+HostMemory::~HostMemory() {
+  if (data_ != nullptr) context_.enter_quietly().cuMemFreeHost(data_);
 }
 
 PinnedMemory::PinnedMemory(const Context& context, uint64_t bytes) : context_(context) {

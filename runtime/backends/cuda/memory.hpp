@@ -20,6 +20,22 @@ class Memory final : public hal::Memory {
   const Context& context_;
 };
 
+/// Pinned memory of the host, which has one address for both.
+class HostMemory final : public hal::Memory {
+ public:
+  /// Null when there is no room.
+  static std::unique_ptr<HostMemory> try_allocate(const Context& context, uint64_t bytes);
+
+  explicit HostMemory(const Context& context) : context_(context) {}
+  ~HostMemory() override;
+
+  std::byte* data() const { return data_; }
+
+ private:
+  const Context& context_;
+  std::byte* data_ = nullptr;
+};
+
 /// Host memory that a graph can copy to and from. It may be empty.
 class PinnedMemory final : public hal::Resource {
  public:

@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "spate/runtime/backends/vulkan/memory.hpp"
+#include "spate/runtime/backends/common/dropped_work.hpp"
 
 namespace spate::backends::vulkan {
 namespace {
@@ -15,7 +15,7 @@ constexpr Scope kAnyWork{VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_ACCESS_MEMORY_RE
 
 }  // namespace
 
-Batch::Batch(const Context& context) : context_(context) {
+Batch::Batch(const Context& context) : context_(context), mark_(Memory::allocate(context, 4, Place::Host)) {
   const DeviceApi& api = context.api;
   pool_ = context.create(
       api.vkCreateCommandPool, api.vkDestroyCommandPool,
@@ -49,11 +49,14 @@ void Batch::copy(const hal::Range& from, const hal::Range& to) {
 }
 
 void Batch::end() {
-  if (context_.borrowed) barrier(kOwnWork, kAnyWork | kHost);
+  barrier(kOwnWork, kTransfers);
+  context_.api.vkCmdFillBuffer(commands_, mark_->buffer(), 0, 4, UINT32_MAX);
+  barrier(kOwnWork, context_.borrowed ? kAnyWork | kHost : kHost);
   check(context_.api.vkEndCommandBuffer(commands_), "vkEndCommandBuffer");
 }
 
 void Batch::submit() {
+  mark_->mapped()[0] = std::byte{0};
   context_.submit(commands_, fence_);
   running_ = true;
 }
@@ -71,6 +74,7 @@ void Batch::wait() {
   if (status == VK_NOT_READY) status = api.vkWaitForFences(context_.device, 1, &fence_, VK_TRUE, UINT64_MAX);
   check(status, "waiting for the device");
   check(api.vkResetFences(context_.device, 1, &fence_), "vkResetFences");
+  if (mark_->mapped()[0] == std::byte{0}) refuse_dropped_work("Vulkan");
 }
 
 }  // namespace spate::backends::vulkan

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "spate/runtime/backends/vulkan/context.hpp"
+#include "spate/runtime/backends/vulkan/memory.hpp"
 
 namespace spate::backends::vulkan {
 
@@ -33,14 +33,16 @@ class Batch {
   void begin();
   void barrier(const Scope& before, const Scope& after);
   void copy(const hal::Range& from, const hal::Range& to);
+  /// Ends with a mark that the host can see, and makes what was copied to the host visible too.
   void end();
 
   void submit();
-  /// Returns at once when nothing is running.
+  /// Returns at once when nothing is running. Throws an Error when the mark is missing.
   void wait();
 
  private:
   const Context& context_;
+  std::unique_ptr<Memory> mark_;
   Cleanup cleanup_;
   VkCommandPool pool_ = VK_NULL_HANDLE;
   VkCommandBuffer commands_ = VK_NULL_HANDLE;

@@ -113,7 +113,6 @@ void Commands::record(const hal::Plan& plan, Staging& staging) {
   }
 
   if (!plan.profiled) stamp(1);
-  if (readback_) batch_.barrier(kTransfers, kHost);
   batch_.end();
 }
 

@@ -144,7 +144,9 @@ void Context::note_features(const VkDeviceCreateInfo& info) {
   controls_subgroup_size =
       enabled.subgroup_size_control && (sizes.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT) != 0;
   if (features.has(Feature::Subgroups)) matrices = matrix_support(instance, adapter, enabled);
-  timestamp_bits = queue_families().at(queue_family).timestampValidBits;
+  const VkQueueFamilyProperties family = queue_families().at(queue_family);
+  timestamp_bits = family.timestampValidBits;
+  binds_sparsely = enabled.sparse_buffers && (family.queueFlags & VK_QUEUE_SPARSE_BINDING_BIT) != 0;
 }
 
 void Context::create_allocator() {
@@ -167,6 +169,25 @@ void Context::submit(VkCommandBuffer commands, VkFence fence) const {
       .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands};
   const std::scoped_lock lock(queue_mutex_);
   check(api.vkQueueSubmit(queue_, 1, &info, fence), "vkQueueSubmit");
+}
+
+void Context::bind(VkBuffer buffer, const VkSparseMemoryBind& part) const {
+  Cleanup cleanup;
+  VkFence fence =
+      create(api.vkCreateFence, api.vkDestroyFence, {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO}, cleanup);
+  const VkSparseBufferMemoryBindInfo parts{.buffer = buffer, .bindCount = 1, .pBinds = &part};
+  const VkBindSparseInfo info{
+      .sType = VK_STRUCTURE_TYPE_BIND_SPARSE_INFO, .bufferBindCount = 1, .pBufferBinds = &parts};
+  {
+    const std::scoped_lock lock(queue_mutex_);
+    check(api.vkQueueBindSparse(queue_, 1, &info, fence), "vkQueueBindSparse");
+  }
+  check(api.vkWaitForFences(device, 1, &fence, VK_TRUE, UINT64_MAX), "binding memory");
+}
+
+void Context::finish() const {
+  const std::scoped_lock lock(queue_mutex_);
+  check(api.vkQueueWaitIdle(queue_), "waiting for the device");
 }
 
 }  // namespace spate::backends::vulkan

@@ -18,6 +18,9 @@ class Context {
   explicit Context(const VulkanHandles& handles);
 
   void submit(VkCommandBuffer commands, VkFence fence) const;
+  /// Has ended when it returns.
+  void bind(VkBuffer buffer, const VkSparseMemoryBind& part) const;
+  void finish() const;
 
   /// Makes a handle with a vkCreate function, which `cleanup` will give to `destroy`.
   template <typename Info, typename Handle>
@@ -39,6 +42,7 @@ class Context {
   Features features;
   MatrixSupport matrices;
   bool controls_subgroup_size = false;
+  bool binds_sparsely = false;  ///< A buffer can have memory behind only part of it.
   uint32_t queue_family = 0;
   uint32_t timestamp_bits = 0;
   VkDevice device = VK_NULL_HANDLE;

@@ -7,19 +7,10 @@
 #include "spate/runtime/backends/vulkan/commands.hpp"
 #include "spate/runtime/backends/vulkan/matrices.hpp"
 #include "spate/runtime/backends/vulkan/pipeline.hpp"
+#include "spate/runtime/backends/vulkan/sparse.hpp"
 
 namespace spate::backends::vulkan {
 namespace {
-
-uint64_t device_memory_bytes(const Context& context) {
-  VkPhysicalDeviceMemoryProperties memory{};
-  context.instance.api().vkGetPhysicalDeviceMemoryProperties(context.adapter.handle, &memory);
-  uint64_t largest = 0;
-  for (const VkMemoryHeap& heap : std::span(memory.memoryHeaps, memory.memoryHeapCount)) {
-    if ((heap.flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT) != 0) largest = std::max(largest, heap.size);
-  }
-  return largest;
-}
 
 /// Vulkan itself doesn't say, and each maker has an extension.
 uint32_t multiprocessors(const Context& context) {
@@ -70,7 +61,7 @@ class Device final : public hal::Device {
         .buffers = limits.maxPerStageDescriptorStorageBuffers,
         .view_bytes = context_.enabled.device_addresses ? traits_.allocation_bytes
                                                         : std::min(traits_.allocation_bytes, traits_.binding_bytes),
-        .memory_bytes = device_memory_bytes(context_),
+        .memory_bytes = context_.instance.main_heap(adapter).second,
         .multiprocessors = multiprocessors(context_),
         .matrices = context_.matrices,
     };
@@ -81,6 +72,30 @@ class Device final : public hal::Device {
   std::unique_ptr<hal::Memory> allocate(uint64_t bytes) override {
     return Memory::try_allocate(context_, bytes, Place::Device);
   }
+  std::unique_ptr<hal::Memory> allocate_on_host(uint64_t bytes) override {
+    // Elsewhere the two are the same memory, which should count as the device's.
+    if (context_.adapter.properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU) return nullptr;
+    return Memory::try_allocate(context_, bytes, Place::Host);
+  }
+  std::unique_ptr<hal::Memory> reserve(uint64_t bytes) override {
+    return context_.binds_sparsely ? Memory::reserve(context_, bytes) : nullptr;
+  }
+  std::unique_ptr<hal::Resource> commit(const hal::Range& range) override { return bind_sparsely(context_, range); }
+  void finish() override { context_.finish(); }
+
+  std::optional<DriverMemory> driver_memory() const override {
+    std::optional<DriverMemory> memory = context_.instance.memory_of(context_.adapter);
+    if (!memory) return std::nullopt;
+    std::array<VmaBudget, VK_MAX_MEMORY_HEAPS> heaps{};
+    vmaGetHeapBudgets(context_.allocator, heaps.data());
+    memory->allocated = heaps.at(context_.instance.main_heap(context_.adapter).first).statistics.blockBytes;
+    return memory;
+  }
+  uint64_t measure_overhead() const override {
+    const std::optional<DriverMemory> memory = driver_memory();
+    return memory && memory->process ? std::max(*memory->process, *memory->allocated) - *memory->allocated : 0;
+  }
+
   void write(const hal::Range& to, std::span<const std::byte> bytes) override { staging_.write(to, bytes); }
   void read(const hal::Range& from, std::span<std::byte> bytes) override { staging_.read(from, bytes); }
 

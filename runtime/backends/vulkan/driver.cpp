@@ -87,7 +87,11 @@ std::string objection(const Adapter& adapter) {
 
 void check(VkResult result, std::string_view call) {
   Complaints::instance().throw_first();
-  if (result != VK_SUCCESS) fail("Vulkan: {} failed: {}", call, cause_of(result));
+  if (result == VK_SUCCESS) return;
+  const std::string message = fmt::format("Vulkan: {} failed: {}", call, cause_of(result));
+  if (result == VK_ERROR_OUT_OF_DEVICE_MEMORY) throw OutOfMemory(message);
+  if (result == VK_ERROR_DEVICE_LOST) throw DeviceLost(message);
+  throw Error(message);
 }
 
 DriverFilter::DriverFilter(hal::Drivers drivers) {
@@ -164,6 +168,31 @@ void Instance::load_functions() {
 #define SPATE_VULKAN_LOAD(name) api_.name = reinterpret_cast<PFN_##name>(api_.vkGetInstanceProcAddr(handle_, #name));
   SPATE_VULKAN_INSTANCE_FUNCTIONS(SPATE_VULKAN_LOAD)
 #undef SPATE_VULKAN_LOAD
+}
+
+std::pair<uint32_t, uint64_t> Instance::main_heap(const Adapter& adapter) const {
+  VkPhysicalDeviceMemoryProperties memory{};
+  api_.vkGetPhysicalDeviceMemoryProperties(adapter.handle, &memory);
+  const std::span heaps(memory.memoryHeaps, memory.memoryHeapCount);
+  const auto largest = std::ranges::max_element(heaps, {}, [](const VkMemoryHeap& heap) {
+    return std::pair(heap.flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT, heap.size);
+  });
+  return {largest - heaps.begin(), largest->size};
+}
+
+std::optional<DriverMemory> Instance::memory_of(const Adapter& adapter) const {
+  if (!adapter.has_extension(VK_EXT_MEMORY_BUDGET_EXTENSION_NAME)) return std::nullopt;
+  VkPhysicalDeviceMemoryBudgetPropertiesEXT budget{.sType =
+                                                       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_BUDGET_PROPERTIES_EXT};
+  VkPhysicalDeviceMemoryProperties2 memory{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_PROPERTIES_2,
+                                           .pNext = &budget};
+  api_.vkGetPhysicalDeviceMemoryProperties2(adapter.handle, &memory);
+  const auto [heap, total] = main_heap(adapter);
+  const uint64_t used = budget.heapUsage[heap];
+  DriverMemory result{.total = total, .free = std::max(budget.heapBudget[heap], used) - used};
+  // Lavapipe gives the whole machine's use.
+  if (!adapter.is_software()) result.process = used;
+  return result;
 }
 
 DeviceApi Instance::device_api(VkDevice device) const {

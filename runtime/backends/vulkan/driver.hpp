@@ -15,7 +15,8 @@ namespace spate::backends::vulkan {
 #define SPATE_VULKAN_INSTANCE_FUNCTIONS(X) \
   X(vkCreateDevice) X(vkDestroyInstance) X(vkEnumerateDeviceExtensionProperties) X(vkEnumeratePhysicalDevices) \
   X(vkGetDeviceProcAddr) X(vkGetPhysicalDeviceFeatures2) X(vkGetPhysicalDeviceMemoryProperties) \
-  X(vkGetPhysicalDeviceProperties) X(vkGetPhysicalDeviceProperties2) X(vkGetPhysicalDeviceQueueFamilyProperties)
+  X(vkGetPhysicalDeviceProperties) X(vkGetPhysicalDeviceProperties2) X(vkGetPhysicalDeviceQueueFamilyProperties) \
+  X(vkGetPhysicalDeviceMemoryProperties2)
 
 #define SPATE_VULKAN_DEVICE_FUNCTIONS(X) \
   X(vkAllocateCommandBuffers) X(vkAllocateDescriptorSets) X(vkBeginCommandBuffer) X(vkCmdBindDescriptorSets) \
@@ -26,7 +27,8 @@ namespace spate::backends::vulkan {
   X(vkDestroyDescriptorPool) X(vkDestroyDescriptorSetLayout) X(vkDestroyDevice) X(vkDestroyFence) X(vkDestroyPipeline) \
   X(vkDestroyPipelineLayout) X(vkDestroyQueryPool) X(vkDestroyShaderModule) X(vkEndCommandBuffer) \
   X(vkGetBufferDeviceAddress) X(vkGetDeviceQueue) X(vkGetFenceStatus) X(vkGetQueryPoolResults) X(vkQueueSubmit) \
-  X(vkResetCommandPool) X(vkResetFences) X(vkUpdateDescriptorSets) X(vkWaitForFences)
+  X(vkResetCommandPool) X(vkResetFences) X(vkUpdateDescriptorSets) X(vkWaitForFences) X(vkCreateBuffer) \
+  X(vkDestroyBuffer) X(vkGetBufferMemoryRequirements) X(vkQueueBindSparse) X(vkQueueWaitIdle)
 // clang-format on
 
 #define SPATE_VULKAN_DECLARE(name) PFN_##name name = nullptr;
@@ -78,6 +80,10 @@ class Instance {
   /// Throws an Error that says why it is unfit.
   Adapter adapter_of(VkPhysicalDevice handle) const;
   DeviceApi device_api(VkDevice device) const;
+  /// The adapter's largest heap of its own: its index, and its size.
+  std::pair<uint32_t, uint64_t> main_heap(const Adapter& adapter) const;
+  /// Of that heap; none without VK_EXT_memory_budget.
+  std::optional<DriverMemory> memory_of(const Adapter& adapter) const;
 
   /// Those of an extension that the adapter has.
   template <typename Properties>

@@ -74,6 +74,7 @@ EnabledFeatures EnabledFeatures::of(const VkDeviceCreateInfo& info) {
                             tiles.cooperativeMatrixReductions && tiles.cooperativeMatrixConversions &&
                             tiles.cooperativeMatrixPerElementOperations && tiles.cooperativeMatrixTensorAddressing,
       .bf16_matrices = bf16.shaderBFloat16Type && bf16.shaderBFloat16CooperativeMatrix,
+      .sparse_buffers = v10.sparseBinding && v10.sparseResidencyBuffer,
   };
 }
 

@@ -29,6 +29,7 @@ struct EnabledFeatures {
   bool subgroup_matrices = false;   ///< With the memory model that they need.
   bool workgroup_matrices = false;  ///< With every part of that extension which kernels use.
   bool bf16_matrices = false;
+  bool sparse_buffers = false;
 };
 
 }  // namespace spate::backends::vulkan

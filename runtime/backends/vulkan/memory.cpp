@@ -1,5 +1,7 @@
 #include "spate/runtime/backends/vulkan/memory.hpp"
 
+#include <algorithm>
+
 #include "spate/compiler/base/fail.hpp"
 
 namespace spate::backends::vulkan {
@@ -37,13 +39,32 @@ VmaAllocationCreateInfo request_for(Place place) {
 
 }  // namespace
 
+VkBufferCreateInfo Memory::describe(uint64_t bytes) {
+  bytes_ = hal::round_up(bytes, hal::kMemoryAlignment);
+  usage_ = kUsage;
+  if (context_.enabled.device_addresses) usage_ |= VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
+  return {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = bytes_, .usage = usage_};
+}
+
+std::unique_ptr<Memory> Memory::reserve(const Context& context, uint64_t bytes) {
+  constexpr uint64_t kUsualBlock = 64 << 10;
+  auto memory = std::make_unique<Memory>(context);
+  VkBufferCreateInfo info = memory->describe(hal::round_up(bytes, kUsualBlock));
+  info.flags = VK_BUFFER_CREATE_SPARSE_BINDING_BIT | VK_BUFFER_CREATE_SPARSE_RESIDENCY_BIT;
+  if (info.size > context.adapter.properties13.maxBufferSize ||
+      context.api.vkCreateBuffer(context.device, &info, nullptr, &memory->buffer_) != VK_SUCCESS) {
+    return nullptr;
+  }
+  VkMemoryRequirements needs{};
+  context.api.vkGetBufferMemoryRequirements(context.device, memory->buffer_, &needs);
+  memory->granule_ = std::max(needs.alignment, kUsualBlock);
+  memory->find_address();
+  return memory;
+}
+
 std::unique_ptr<Memory> Memory::try_allocate(const Context& context, uint64_t bytes, Place place) {
   auto memory = std::make_unique<Memory>(context);
-  memory->bytes_ = hal::round_up(bytes, hal::kMemoryAlignment);
-  memory->usage_ = kUsage;
-  if (context.enabled.device_addresses) memory->usage_ |= VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
-  const VkBufferCreateInfo buffer{
-      .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = memory->bytes_, .usage = memory->usage_};
+  const VkBufferCreateInfo buffer = memory->describe(bytes);
   const VmaAllocationCreateInfo request = request_for(place);
   VmaAllocationInfo allocated{};
   const VkResult result = vmaCreateBufferWithAlignment(context.allocator, &buffer, &request, hal::kMemoryAlignment,
@@ -62,8 +83,9 @@ std::unique_ptr<Memory> Memory::try_allocate(const Context& context, uint64_t by
 
 std::unique_ptr<Memory> Memory::allocate(const Context& context, uint64_t bytes, Place place) {
   std::unique_ptr<Memory> memory = try_allocate(context, bytes, place);
-  if (!memory) fail("Vulkan has no room for {} bytes of {} memory", bytes, place == Place::Host ? "host" : "device");
-  return memory;
+  if (memory) return memory;
+  throw OutOfMemory(
+      fmt::format("Vulkan has no room for {} bytes of {} memory", bytes, place == Place::Host ? "host" : "device"));
 }
 
 std::unique_ptr<Memory> Memory::wrap(const Context& context, VkBuffer buffer, VkDeviceSize size,
@@ -92,6 +114,7 @@ void Memory::find_address() {
 
 Memory::~Memory() {
   if (allocation_ != nullptr) vmaDestroyBuffer(context_.allocator, buffer_, allocation_);
+  if (granule_ != 0) context_.api.vkDestroyBuffer(context_.device, buffer_, nullptr);
 }
 
 VkBuffer transfer_source(const hal::Range& range) {

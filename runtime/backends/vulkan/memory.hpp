@@ -19,6 +19,8 @@ class Memory final : public hal::Memory {
   static std::unique_ptr<Memory> try_allocate(const Context& context, uint64_t bytes, Place place);
   /// Throws an Error when there is no room.
   static std::unique_ptr<Memory> allocate(const Context& context, uint64_t bytes, Place place);
+  /// A sparse buffer, with nothing bound. Null when the driver refuses it.
+  static std::unique_ptr<Memory> reserve(const Context& context, uint64_t bytes);
   /// An application's buffer, which stays its own. Throws an Error when kernels can't use it.
   static std::unique_ptr<Memory> wrap(const Context& context, VkBuffer buffer, VkDeviceSize size,
                                       VkBufferUsageFlags usage);
@@ -32,12 +34,13 @@ class Memory final : public hal::Memory {
   std::span<std::byte> mapped() const { return {mapped_, bytes_}; }
 
  private:
+  VkBufferCreateInfo describe(uint64_t bytes);
   void find_address();
 
   const Context& context_;
   VkBuffer buffer_ = VK_NULL_HANDLE;
   VkBufferUsageFlags usage_ = 0;
-  VmaAllocation allocation_ = nullptr;  ///< Null for an application's buffer.
+  VmaAllocation allocation_ = nullptr;  ///< Null for an application's buffer, and for a sparse one.
   std::byte* mapped_ = nullptr;
 };
 

@@ -9,7 +9,6 @@ void Staging::Slot::start_copy(const hal::Range& from, const hal::Range& to) {
   batch.wait();
   batch.begin();
   batch.copy(from, to);
-  batch.barrier(kTransfers, kHost);
   batch.end();
   batch.submit();
 }

@@ -1,19 +1,37 @@
 #include "spate/runtime/backends/webgpu/commands.hpp"
 
 #include <cstring>
+#include <ranges>
 
 #include "spate/runtime/backends/common/ticks.hpp"
 #include "spate/runtime/backends/webgpu/pipeline.hpp"
 #include "spate/runtime/hal/arguments.hpp"
 
 namespace spate::backends::webgpu {
+namespace {
+
+/// A buffer that the last kernel to run may write; null when there is none.
+const hal::Memory* last_written(const hal::Plan& plan, const hal::Inputs& inputs) {
+  for (const hal::Step& step : plan.steps | std::views::reverse) {
+    const auto* dispatch = std::get_if<hal::Dispatch>(&step.action);
+    if (dispatch == nullptr || (dispatch->dynamic_grid && hal::is_empty(inputs.grids[*dispatch->dynamic_grid])))
+      continue;
+    for (size_t i = 0; i < dispatch->bindings.size(); ++i) {
+      if (dispatch->pipeline->program().bindings[i].writable) return dispatch->bindings[i].memory;
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace
 
 Commands::Commands(const Context& context, Staging& staging, const hal::Plan& plan)
     : context_(context),
       plan_(plan),
       bind_groups_(plan.steps.size()),
-      fetched_(plan.readback_bytes + tick_bytes()),
-      readback_(Memory::allocate(context, fetched_.size(), Place::Host)) {
+      fetched_(plan.readback_bytes + tick_bytes() + kWordBytes),
+      readback_(Memory::allocate(context, fetched_.size(), Place::Host)),
+      mark_(context) {
   if (plan.dynamic_bytes != 0) values_ = Memory::allocate(context, plan.dynamic_bytes, Place::Device);
   const hal::ArgumentBuffer arguments = hal::gather_arguments(plan, 0);
   if (!arguments.bytes.empty()) {
@@ -77,16 +95,20 @@ void Commands::submit(const hal::Inputs& inputs) {
     api.wgpuCommandEncoderResolveQuerySet(batch.encoder(), timestamps_.get(), 0, queries(), ticks_->buffer(), 0);
     batch.copy(ticks_->whole().part(0, tick_bytes()), readback_->whole().part(plan_.readback_bytes, tick_bytes()));
   }
+  // wgpu orders only what shares a buffer. This copy makes it wait for the kernels before it writes the mark.
+  const hal::Range mark = readback_->whole().part(fetched_.size() - kWordBytes, kWordBytes);
+  if (const hal::Memory* written = last_written(plan_, inputs)) batch.copy({written, 0, kWordBytes}, mark);
 
   const std::scoped_lock lock(context_.queue_mutex);
   if (values_)
     api.wgpuQueueWriteBuffer(context_.queue(), values_->buffer(), 0, inputs.values.data(), inputs.values.size());
-  batch.submit();
+  mark_.submit(batch, mark);
 }
 
 void Commands::wait() {
   const std::scoped_lock lock(context_.queue_mutex);
   readback_->fetch(0, fetched_);
+  mark_.check(std::span(fetched_).last(kWordBytes));
 }
 
 std::vector<double> Commands::timestamps() {

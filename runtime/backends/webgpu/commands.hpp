@@ -1,6 +1,6 @@
 #pragma once
 
-#include "spate/runtime/backends/webgpu/batch.hpp"
+#include "spate/runtime/backends/webgpu/mark.hpp"
 #include "spate/runtime/backends/webgpu/staging.hpp"
 
 namespace spate::backends::webgpu {
@@ -28,9 +28,10 @@ class Commands final : public hal::Commands {
   std::vector<Owned<WGPUBindGroup>> bind_groups_;  ///< One for each step.
   Owned<WGPUQuerySet> timestamps_;
   std::unique_ptr<Memory> ticks_;
-  /// What the plan reads back, then the timestamps.
+  /// What the plan reads back, then the timestamps, then the mark.
   std::vector<std::byte> fetched_;
   std::unique_ptr<Memory> readback_;
+  Mark mark_;
 };
 
 }  // namespace spate::backends::webgpu

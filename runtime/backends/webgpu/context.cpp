@@ -22,15 +22,12 @@ void on_device(WGPURequestDeviceStatus, WGPUDevice device, WGPUStringView messag
   *static_cast<DeviceReply*>(reply) = {device, std::string(from_wgpu(message))};
 }
 
-void on_lost(const WGPUDevice* device, WGPUDeviceLostReason, WGPUStringView message, void*, void*) {
-  note_error(device, WGPUErrorType_Internal, message, nullptr, nullptr);
-}
+void on_lost(const WGPUDevice*, WGPUDeviceLostReason, WGPUStringView message, void*, void*) { note_loss(message); }
 
 }  // namespace
 
 Context::Context(hal::Drivers drivers)
-    : adapter(vulkan::Instance(false).choose_adapter(drivers)),
-      api(SharedLibrary("wgpu", library_candidates("libwgpu_native.so"))) {
+    : adapter(vulkan.choose_adapter(drivers)), api(SharedLibrary("wgpu", library_candidates("libwgpu_native.so"))) {
   find_adapter();
   create_device();
 

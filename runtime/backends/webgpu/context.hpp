@@ -10,7 +10,7 @@ namespace spate::backends::webgpu {
 /// An open device, with all of its adapter's limits.
 ///
 /// wgpu runs on Vulkan here, never on OpenGL. Asking Vulkan for the adapter gives both back ends the same device, and
-/// the subgroup sizes, which wgpu's C API doesn't tell.
+/// the subgroup sizes and the free memory, which wgpu's C API doesn't tell.
 class Context {
  public:
   explicit Context(hal::Drivers drivers);
@@ -19,7 +19,8 @@ class Context {
   WGPUQueue queue() const { return queue_.get(); }
   bool has(uint32_t feature) const;
 
-  const vulkan::Adapter adapter;  ///< Its handle is no longer valid.
+  const vulkan::Instance vulkan{false};
+  const vulkan::Adapter adapter;
   const Api api;
   WGPULimits limits{};
   Owned<WGPUTexture> byte_texture;  ///< See Batch::copy.

@@ -61,6 +61,8 @@ class Device final : public hal::Device {
     context_.api.wgpuDevicePoll(context_.device(), 0, nullptr);
     return memory;
   }
+  std::optional<DriverMemory> driver_memory() const override { return context_.vulkan.memory_of(context_.adapter); }
+  uint64_t measure_overhead() const override { return driver_memory().value_or(DriverMemory{}).process.value_or(0); }
   void write(const hal::Range& to, std::span<const std::byte> bytes) override { staging_.write(to, bytes); }
   void read(const hal::Range& from, std::span<std::byte> bytes) override { staging_.read(from, bytes); }
 

@@ -49,6 +49,8 @@ std::string_view from_wgpu(WGPUStringView text);
 
 /// wgpu reports a failure by calling this, on the thread whose call failed and before that call returns.
 void note_error(const WGPUDevice* device, WGPUErrorType type, WGPUStringView message, void* first, void* second);
+/// Every later check then throws DeviceLost.
+void note_loss(WGPUStringView message);
 /// Throws an Error when a call on this thread has failed since the last check.
 void check(std::string_view doing);
 /// Whether that failure was for lack of memory; if so it is forgotten.

@@ -37,7 +37,7 @@ std::unique_ptr<Memory> Memory::try_allocate(const Context& context, uint64_t by
 
 std::unique_ptr<Memory> Memory::allocate(const Context& context, uint64_t bytes, Place place) {
   std::unique_ptr<Memory> memory = try_allocate(context, bytes, place);
-  if (!memory) fail("WebGPU has no room for a buffer of {} bytes", bytes);
+  if (!memory) throw OutOfMemory(fmt::format("WebGPU has no room for a buffer of {} bytes", bytes));
   return memory;
 }
 

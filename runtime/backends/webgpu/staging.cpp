@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "spate/runtime/backends/webgpu/batch.hpp"
-
 namespace spate::backends::webgpu {
 namespace {
 
@@ -12,7 +10,9 @@ constexpr uint64_t kChunkBytes = uint64_t{8} << 20;
 }  // namespace
 
 Staging::Staging(const Context& context)
-    : context_(context), download_(Memory::allocate(context, kChunkBytes + kWordBytes, Place::Host)) {}
+    : context_(context),
+      download_(Memory::allocate(context, kChunkBytes + (2 * kWordBytes), Place::Host)),
+      mark_(context) {}
 
 void Staging::write(const hal::Range& to, std::span<const std::byte> bytes) {
   const std::scoped_lock lock(context_.queue_mutex);
@@ -43,17 +43,24 @@ void Staging::write_chunk(const hal::Range& to, std::span<const std::byte> bytes
     bytes = patched;
   }
   context_.api.wgpuQueueWriteBuffer(context_.queue(), buffer_of(words), words.offset, bytes.data(), bytes.size());
-  Batch(context_).submit();
-  context_.api.wgpuDevicePoll(context_.device(), 1, nullptr);
-  check("writing a buffer");
+  Batch batch(context_);
+  finish(batch, 0, {});
 }
 
 void Staging::read_chunk(const hal::Range& from, std::span<std::byte> bytes) {
   const hal::Range words = from.widened(kWordBytes);
   Batch batch(context_);
   batch.copy(words, download_->whole().part(0, words.bytes));
-  batch.submit();
-  download_->fetch(from.offset - words.offset, bytes);
+  finish(batch, from.offset - words.offset, bytes);
+}
+
+void Staging::finish(Batch& batch, uint64_t offset, std::span<std::byte> bytes) {
+  const uint64_t end = hal::round_up(offset + bytes.size(), kWordBytes);
+  mark_.submit(batch, download_->whole().part(end, kWordBytes));
+  std::array<std::byte, kWordBytes> word{};
+  download_->fetch(end, word);
+  mark_.check(word);
+  if (!bytes.empty()) download_->fetch(offset, bytes);
 }
 
 }  // namespace spate::backends::webgpu

@@ -27,19 +27,38 @@ std::shared_ptr<Allocation> Pool::allocate(uint64_t bytes) {
 
   std::unique_ptr<hal::Memory> memory = take_idle(capacity);
   if (!memory) memory = take_new(capacity);
-  if (!memory) {
-    fail("cannot allocate {} bytes: {} is out of memory, with {} bytes in use here", bytes, device().name,
-         stats().used);
-  }
+  if (!memory) refuse(bytes);
   const std::scoped_lock lock(mutex_);
   stats_.used += capacity;
-  return std::make_shared<Allocation>(*this, std::move(memory));
+  return std::make_shared<Allocation>(*this, std::move(memory), bytes);
+}
+
+void Pool::refuse(uint64_t bytes) const {
+  throw OutOfMemory(fmt::format("cannot allocate {} bytes: {} is out of memory, with {} bytes in use here", bytes,
+                                device().name, stats().used));
+}
+
+std::unique_ptr<hal::Resource> Pool::commit(const hal::Range& range) {
+  std::unique_ptr<hal::Resource> backing = device_.commit(range);
+  if (!backing) {
+    trim();
+    backing = device_.commit(range);
+  }
+  if (!backing) refuse(range.bytes);
+  const std::scoped_lock lock(mutex_);
+  stats_.used += range.bytes;
+  return backing;
+}
+
+void Pool::note_released(uint64_t bytes) {
+  const std::scoped_lock lock(mutex_);
+  stats_.used -= bytes;
 }
 
 std::shared_ptr<Allocation> Pool::wrap(std::unique_ptr<hal::Memory> memory) {
   const std::scoped_lock lock(mutex_);
   wrapped_.insert(memory.get());
-  return std::make_shared<Allocation>(*this, std::move(memory));
+  return std::make_shared<Allocation>(*this, std::move(memory), std::nullopt);
 }
 
 bool Pool::in_use() const {
@@ -65,7 +84,10 @@ std::unique_ptr<hal::Memory> Pool::take_new(uint64_t capacity) {
 void Pool::give_back(std::unique_ptr<hal::Memory> memory) {
   const uint64_t capacity = memory->bytes();
   const std::scoped_lock lock(mutex_);
-  if (wrapped_.erase(memory.get()) != 0) return;
+  if (wrapped_.erase(memory.get()) != 0) {
+    DeleteUnlessExiting()(memory.release());
+    return;
+  }
   stats_.used -= capacity;
   stats_.idle += capacity;
   idle_.emplace(capacity, std::move(memory));

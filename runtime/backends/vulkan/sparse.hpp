@@ -1,0 +1,10 @@
+#pragma once
+
+#include "spate/runtime/backends/vulkan/memory.hpp"
+
+namespace spate::backends::vulkan {
+
+/// As hal::Device::commit, for a range of a sparse buffer.
+std::unique_ptr<hal::Resource> bind_sparsely(const Context& context, const hal::Range& range);
+
+}  // namespace spate::backends::vulkan

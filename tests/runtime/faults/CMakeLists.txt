@@ -1,0 +1,1 @@
+spate_test(LIBRARIES spate::runtime_core DEPENDS spate_mock_driver)
