@@ -1,8 +1,7 @@
 #pragma once
 
+#include <expected>
 #include <optional>
-#include <span>
-#include <string_view>
 
 #include "spate/hub/engine/engine.hpp"
 #include "spate/hub/text/chat.hpp"
@@ -17,30 +16,26 @@ struct ReplyOptions {
   std::optional<uint32_t> top_k;
   std::optional<float> top_p;
   std::optional<float> min_p;
+  float presence_penalty = 0;
+  float frequency_penalty = 0;
   uint32_t seed = 0;
 };
 inline constexpr uint32_t kDefaultReplyTokens = 2048;
 
-/// A language model with its tokenizer, chat template and generation settings.
-class ChatModel {
+/// The part of a language model that needs no device: its tokenizer, chat template and generation settings.
+class ChatText {
  public:
-  ChatModel(const Checkpoint& checkpoint, Device& device);
+  explicit ChatText(const Checkpoint& checkpoint);
 
-  const LanguageModel& model() const { return *model_; }
-
-  /// A request for an Engine of this model, which hands over its reply in whole characters, and then its outcome.
-  Request request(std::span<const Message> messages, const ReplyOptions& options,
-                  const std::function<void(std::string_view)>& on_text,
-                  const std::function<void(const Outcome&)>& on_end) const;
+  const Tokenizer& tokenizer() const { return tokenizer_; }
+  /// Throws an Error that says why there is none, as for a base model.
+  const ChatFormat& format() const;
+  /// One for an Engine of this model, still without its functions.
+  Request request(std::vector<Token> prompt, const ReplyOptions& options) const;
 
  private:
-  struct Text {
-    Tokenizer tokenizer;
-    ChatFormat format;
-  };
-
-  std::unique_ptr<LanguageModel> model_;
-  std::unique_ptr<const Text> text_;
+  Tokenizer tokenizer_;
+  std::expected<ChatFormat, std::string> format_;
   std::vector<Token> stop_tokens_;
   kernels::Sampling sampling_;
 };

@@ -21,10 +21,9 @@ uint32_t pass_size(const DeviceInfo& device, uint32_t tokens) {
   return round_up(tokens, tokens <= kMostBatchTokens ? kLeastChunk : kMostBatchTokens);
 }
 
-Scalar precision_for(const LanguageModel& model, std::optional<Scalar> wanted) {
-  const DeviceInfo& device = model.device().info();
+Scalar precision_for(const ModelShape& shape, const DeviceInfo& device, std::optional<Scalar> wanted) {
   const bool has_f16 = device.features.has(Feature::F16) && device.features.has(Feature::Storage16);
-  if (!wanted) return has_f16 && device.kind == DeviceKind::Gpu && !model.shape().all_f32 ? Scalar::F16 : Scalar::F32;
+  if (!wanted) return has_f16 && device.kind == DeviceKind::Gpu && !shape.all_f32 ? Scalar::F16 : Scalar::F32;
   if (wanted != Scalar::F16 && wanted != Scalar::F32) fail("the precision is f16 or f32, not {}", name_of(*wanted));
   if (wanted == Scalar::F16 && !has_f16) fail("{} has no f16, so the precision must be f32", device.name);
   return *wanted;
@@ -58,35 +57,72 @@ Decoder::Inputs::Inputs(Device& device, uint32_t tokens, uint32_t sequences, uin
            .pages_stride = pages_stride};
 }
 
+DecoderOptions DecoderOptions::settled(const ModelShape& shape, const DeviceInfo& device) const {
+  const Scalar scalar = precision_for(shape, device, precision);
+  const uint64_t for_all = uint64_t{checked_streams(streams)} * pages_for(shape.longest_context) * kPageTokens;
+  return {.streams = streams,
+          .precision = scalar,
+          .chunk = round_up(std::max(chunk.value_or(device.kind == DeviceKind::Gpu ? 512 : 128), 1U), kLeastChunk),
+          .on_matrix_units = scalar == Scalar::F16 && on_matrix_units.value_or(batches_quickly(device)),
+          .context = std::clamp<uint64_t>(context.value_or(UINT32_MAX), 1, std::min<uint64_t>(for_all, INT32_MAX))};
+}
+
 Decoder::Decoder(const LanguageModel& model, const Registry& registry, const DecoderOptions& options)
+    : Decoder(options.settled(model.shape(), model.device().info()), model, registry) {}
+
+Decoder::Decoder(const DecoderOptions& settled, const LanguageModel& model, const Registry& registry)
     : model_(model),
       registry_(registry),
       device_(model.device()),
-      most_streams_(checked_streams(options.streams)),
-      precision_(precision_for(model, options.precision)),
-      chunk_(round_up(std::max(options.chunk.value_or(device_.info().kind == DeviceKind::Gpu ? 512 : 128), 1U),
-                      kLeastChunk)),
-      on_matrix_units_(precision_ == Scalar::F16 && options.on_matrix_units.value_or(batches_quickly(device_.info()))),
-      cache_(device_, model.shape().cache, precision_, most_streams_),
+      most_streams_(settled.streams),
+      precision_(*settled.precision),
+      chunk_(*settled.chunk),
+      on_matrix_units_(*settled.on_matrix_units),
+      cache_(device_, model.shape().cache, precision_, most_streams_, pages_for(*settled.context)),
       workspace_(device_),
       logits_(device_.allocate<float>(uint64_t{std::bit_ceil(most_streams_)} * model.shape().vocabulary)),
-      settings_(device_.allocate<kernels::Sampling>(std::bit_ceil(most_streams_))) {}
+      sampler_(device_, std::bit_ceil(most_streams_), model.shape().vocabulary),
+      step_inputs_(device_, std::bit_ceil(most_streams_), std::bit_ceil(most_streams_),
+                   pages_of_one(cache_.most_pages())) {}
+
+/// The most that one sequence can have of them.
+uint32_t Decoder::pages_of_one(uint32_t pages) const {
+  return std::clamp(pages, 1U, pages_for(model_.shape().longest_context));
+}
+
+uint64_t Decoder::bytes_for_cache(uint32_t pages) const {
+  // A prompt's pass lines up one layer's keys and values.
+  return cache_.bytes_at(pages) + (model_.shape().cache.page_bytes(precision_) * 2 * pages_of_one(pages));
+}
+
+/// A chunk that the driver dropped must be noticed before anything rests on it.
+void Decoder::finish_prefill() {
+  if (last_chunk_ != nullptr) last_chunk_->recording.wait();
+}
 
 void Decoder::resize_cache(uint32_t pages) {
   if (!queued_.empty()) bug("the cache is resized under a queued step");
-  prompt_replays_.clear();
-  step_replays_.clear();
-  workspace_.clear();
-  last_step_ = last_chunk_ = nullptr;
+  finish_prefill();
   streams_ = room_ = 0;
-  const uint32_t stride = std::clamp(pages, 1U, pages_for(model_.shape().longest_context));
-  const uint32_t rows = std::bit_ceil(most_streams_);
-  Inputs prompt(device_, chunk_, 1, stride);
-  Inputs step(device_, rows, rows, stride);
+  if (!cache_.resizes_in_place()) {
+    step_replays_.clear();
+    last_step_ = last_taken_ = nullptr;
+  }
+  if (!cache_.resizes_in_place() || pages_of_one(pages) != prompt_inputs_.batch.pages_stride) {
+    prompt_replays_.clear();
+    last_chunk_ = nullptr;
+    prompt_inputs_ = {};
+    workspace_.drop("keys");
+    workspace_.drop("values");
+    device_.trim();
+  }
   cache_.resize(pages);
-  prompt_inputs_ = std::move(prompt);
-  prompt_inputs_.batch.consecutive = true;
-  step_inputs_ = std::move(step);
+}
+
+void Decoder::move_pages(std::span<const PageMove> moves) {
+  if (!queued_.empty()) bug("pages move under a queued step");
+  streams_ = room_ = 0;
+  cache_.move(moves);
 }
 
 void Decoder::check(const Place& place, uint32_t end, std::span<const Token> tokens) const {
@@ -103,7 +139,8 @@ void Decoder::check(const Place& place, uint32_t end, std::span<const Token> tok
 
 void Decoder::write(const Inputs& inputs, std::span<const Token> tokens, std::span<const Stream> streams) {
   const Batch& batch = inputs.batch;
-  std::vector<uint32_t> words(inputs.words.size());
+  const uint64_t first_page = (batch.pages.offset() - inputs.words.offset()) / sizeof(Token);
+  std::vector<uint32_t> words(first_page + (std::bit_ceil(streams.size()) * batch.pages_stride));
   const auto in = [&](const Buffer& part) {
     const uint64_t index = (part.offset() - inputs.words.offset()) / sizeof(Token);
     return words.data() + index;
@@ -139,18 +176,10 @@ Decoder::Replay Decoder::record(const Inputs& inputs, uint32_t tokens, uint32_t 
              .largest_matrix = model_.shape().largest_matrix});
   model_.absorb(pass);
   if (!batch.consecutive) {
-    const uint32_t vocabulary = model_.shape().vocabulary;
-    const BufferOf<float> logits = logits_.slice(0, uint64_t{tokens} * vocabulary);
-    const BufferOf<uint32_t> drawn = batch.ids.slice(0, tokens);
+    const BufferOf<float> logits = logits_.slice(0, uint64_t{tokens} * model_.shape().vocabulary);
     model_.predict(pass, logits);
-    kernels::sample({.recorder = recorder, .registry = registry_, .dtype = "f32"},
-                    {.logits = logits,
-                     .rows = tokens,
-                     .vocabulary = vocabulary,
-                     .settings = settings_.slice(0, tokens),
-                     .step = replay.step,
-                     .tokens = drawn});
-    replay.drawn = recorder.read(drawn);
+    replay.results = sampler_.record({.recorder = recorder, .registry = registry_, .dtype = "f32"}, logits, replay.step,
+                                     batch.ids.slice(0, tokens));
   }
   replay.recording = recorder.finish();
   return replay;
@@ -159,11 +188,16 @@ Decoder::Replay Decoder::record(const Inputs& inputs, uint32_t tokens, uint32_t 
 void Decoder::prefill(const Place& place, uint32_t position, std::span<const Token> tokens) {
   check(place, position + static_cast<uint32_t>(tokens.size()), tokens);
   const std::array<Stream, 1> alone{{{.place = place}}};
+  if (!prompt_inputs_.words) {
+    prompt_inputs_ = Inputs(device_, chunk_, 1, pages_of_one(cache_.pages()));
+    prompt_inputs_.batch.consecutive = true;
+  }
   while (!tokens.empty()) {
     const auto count = static_cast<uint32_t>(std::min<size_t>(tokens.size(), chunk_));
     const uint32_t size = std::min(pass_size(device_.info(), count), chunk_);
     if (!prompt_replays_.contains(size)) prompt_replays_.emplace(size, record(prompt_inputs_, size, 1));
     Replay& replay = prompt_replays_.at(size);
+    finish_prefill();
     write(prompt_inputs_, tokens.first(count), alone);
     replay.recording.set(replay.active, count);
     replay.recording.set(replay.step, position);
@@ -179,22 +213,22 @@ void Decoder::begin(std::span<const Stream> streams) {
     bug("{} streams begin, with {} steps queued", streams.size(), queued_.size());
   }
   std::vector<Token> tokens(streams.size());
-  std::vector<kernels::Sampling> settings(settings_.size());
+  std::vector<Draw> draws(streams.size());
   furthest_position_ = steps_ = 0;
   room_ = UINT32_MAX;
   for (size_t i = 0; i < streams.size(); ++i) {
     const Stream& stream = streams[i];
     check(stream.place, stream.position + 1, std::span(&stream.token, 1));
-    stream.sampling.check();
     tokens[i] = stream.token;
     // A draw then depends on its position, and not on when its batch began.
-    settings[i] = stream.sampling;
-    settings[i].step += stream.position;
+    draws[i] = stream.draw;
+    draws[i].sampling.step += stream.position;
     furthest_position_ = std::max(furthest_position_, stream.position);
     room_ = std::min(room_, (static_cast<uint32_t>(stream.place.pages.size()) * kPageTokens) - stream.position);
   }
+  finish_prefill();
+  sampler_.begin(draws);
   write(step_inputs_, tokens, streams);
-  device_.write(settings_, std::as_bytes(std::span(settings)));
   streams_ = static_cast<uint32_t>(streams.size());
 }
 
@@ -202,7 +236,8 @@ void Decoder::queue_step() {
   if (queued_.size() == 2 || steps_ >= room_) bug("step {} of {} is queued behind {}", steps_, room_, queued_.size());
   const uint32_t tokens = std::bit_ceil(streams_);
   const uint32_t heads = tokens * model_.shape().cache.attention.heads;
-  const std::array key{tokens, shares_for(device_.info(), heads, furthest_position_ + steps_), steps_ % 2};
+  const std::array key{tokens, shares_for(device_.info(), heads, furthest_position_ + steps_), sampler_.extras(),
+                       steps_ % 2};
   if (!step_replays_.contains(key)) step_replays_.emplace(key, record(step_inputs_, tokens, key[1]));
   Replay& replay = step_replays_.at(key);
   replay.recording.set(replay.active, streams_);
@@ -214,10 +249,10 @@ void Decoder::queue_step() {
 
 std::vector<Token> Decoder::take_step() {
   if (queued_.empty()) bug("no step is queued");
-  Replay& replay = *queued_.front();
+  Replay& replay = *(last_taken_ = queued_.front());
   queued_.pop_front();
   std::vector<Token> drawn(streams_);
-  std::memcpy(drawn.data(), replay.recording.result(replay.drawn).data(), drawn.size() * sizeof(Token));
+  std::memcpy(drawn.data(), replay.recording.result(replay.results.drawn).data(), drawn.size() * sizeof(Token));
   return drawn;
 }
 

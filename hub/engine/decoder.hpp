@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "spate/hub/engine/sampler.hpp"
 #include "spate/hub/models/language_model.hpp"
 #include "spate/hub/text/token.hpp"
 #include "spate/kernels/sampling/sampling.hpp"
@@ -22,6 +23,11 @@ struct DecoderOptions {
   std::optional<Scalar> precision;
   std::optional<uint32_t> chunk;        ///< The most tokens of a prompt in one pass.
   std::optional<bool> on_matrix_units;  ///< Whether a few tokens share their products; by default where that is quick.
+  /// The most tokens in the cache, for all streams together; by default the model's context for each.
+  std::optional<uint32_t> context;
+
+  /// Gives every choice that was left open. Throws an Error when the device can't do one.
+  DecoderOptions settled(const ModelShape& shape, const DeviceInfo& device) const;
 };
 
 /// Where a sequence lies in the cache.
@@ -35,7 +41,7 @@ struct Stream {
   Place place;
   uint32_t position = 0;  ///< Of `token`; those before it are in the cache.
   Token token = 0;
-  kernels::Sampling sampling;
+  Draw draw;
 };
 
 /// Runs a model on its device. Each pass is a replay of a recording, which is made when a batch of its size first
@@ -47,8 +53,11 @@ class Decoder {
   Scalar precision() const { return precision_; }
   uint32_t chunk() const { return chunk_; }
   const Cache& cache() const { return cache_; }
-  /// No step may be queued.
+  // For these two, no step may be queued, and the steps must begin again.
   void resize_cache(uint32_t pages);
+  void move_pages(std::span<const PageMove> moves);
+  /// The memory that comes and goes with a cache of that many pages.
+  uint64_t bytes_for_cache(uint32_t pages) const;
 
   /// Puts tokens in the cache from `position` on. It may return before they are there.
   void prefill(const Place& place, uint32_t position, std::span<const Token> tokens);
@@ -60,6 +69,8 @@ class Decoder {
   size_t queued_steps() const { return queued_.size(); }
   /// Waits for the oldest step, and gives its tokens. One may be kNoToken.
   std::vector<Token> take_step();
+  /// Of a stream that wants them, in the step that was last taken. Ask before the next is queued.
+  Odds odds(uint32_t stream) { return sampler_.odds(last_taken_->recording, last_taken_->results, stream); }
   /// [stream][vocabulary]: those that the last step drew from.
   std::vector<float> logits() const;
   /// Of the last step and the last chunk. Profiling one spoils its sequences.
@@ -71,7 +82,7 @@ class Decoder {
     Recording recording;
     Dynamic<uint32_t> active;
     Dynamic<uint32_t> step;
-    Readback drawn;
+    Sampler::Results results;
   };
   /// What the host writes for a batch, in one buffer.
   struct Inputs {
@@ -81,6 +92,10 @@ class Decoder {
     BufferOf<uint32_t> words;
   };
 
+  Decoder(const DecoderOptions& settled, const LanguageModel& model, const Registry& registry);
+
+  uint32_t pages_of_one(uint32_t pages) const;
+  void finish_prefill();
   void check(const Place& place, uint32_t end, std::span<const Token> tokens) const;
   void write(const Inputs& inputs, std::span<const Token> tokens, std::span<const Stream> streams);
   Products products_for(uint32_t tokens, bool consecutive) const;
@@ -96,12 +111,13 @@ class Decoder {
   Cache cache_;
   Workspace workspace_;
   BufferOf<float> logits_;
-  BufferOf<kernels::Sampling> settings_;
+  Sampler sampler_;
   Inputs prompt_inputs_;
   Inputs step_inputs_;
   std::map<uint32_t, Replay> prompt_replays_;
-  /// By tokens, shares, and whether the step is an odd one: a replay can't be queued behind itself.
-  std::map<std::array<uint32_t, 3>, Replay> step_replays_;
+  /// By tokens, shares, what the sampler adds, and whether the step is an odd one: a replay can't be queued behind
+  /// itself.
+  std::map<std::array<uint32_t, 4>, Replay> step_replays_;
 
   uint32_t streams_ = 0;
   uint32_t steps_ = 0;
@@ -109,6 +125,7 @@ class Decoder {
   uint32_t room_ = 0;  ///< The steps for which every stream has pages.
   std::deque<Replay*> queued_;
   Replay* last_step_ = nullptr;
+  Replay* last_taken_ = nullptr;
   Replay* last_chunk_ = nullptr;
 };
 

@@ -1,45 +1,51 @@
 #include "spate/hub/engine/engine.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "spate/compiler/base/fail.hpp"
 
 namespace spate::hub {
-namespace {
 
-uint32_t most_pages_for(const ModelShape& shape, const EngineOptions& options) {
-  const uint32_t for_all = std::min(options.streams, kMostStreams) * pages_for(shape.longest_context);
-  return options.context ? std::min(pages_for(std::min(*options.context, UINT32_MAX / 2)), for_all) : for_all;
+void Request::check(uint32_t vocabulary, uint32_t context) const {
+  if (prompt.empty()) fail("the prompt is empty");
+  if (prompt.size() >= context) {
+    fail("the prompt has {} tokens, and the model's context holds {}, reply included", prompt.size(), context);
+  }
+  if (const Token highest = std::ranges::max(prompt); highest >= vocabulary) {
+    fail("token {} is outside the model's vocabulary of {}", highest, vocabulary);
+  }
+  if (max_tokens == 0) fail("a reply must be allowed one token at least");
+  sampling.check();
 }
 
-}  // namespace
+void Engine::Job::end(Ending ending, std::string failure) {
+  ended = true;
+  outcome.ending = ending;
+  outcome.failure = std::move(failure);
+}
 
 Engine::Engine(const LanguageModel& model, const Registry& registry, const EngineOptions& options)
-    : vocabulary_(model.shape().vocabulary),
-      context_(std::min(options.context.value_or(UINT32_MAX), model.shape().longest_context)),
-      most_pages_(most_pages_for(model.shape(), options)),
+    : options_(options),
       decoder_(model, registry, options),
-      sequences_(options.streams, most_pages_, model.shape().cache.recurrent_layers > 0) {}
+      vocabulary_(model.shape().vocabulary),
+      context_(std::min({options.context.value_or(UINT32_MAX), model.shape().longest_context,
+                         decoder_.cache().most_pages() * kPageTokens})),
+      sequences_(options.streams, model.shape().cache.recurrent_layers > 0) {}
 
 void Engine::submit(Request request) {
-  const std::vector<Token>& prompt = request.prompt;
-  if (prompt.empty()) fail("the prompt is empty");
-  if (prompt.size() >= context_) {
-    fail("the prompt has {} tokens, and the model's context holds {}, reply included", prompt.size(), context_);
-  }
-  if (const Token highest = std::ranges::max(prompt); highest >= vocabulary_) {
-    fail("token {} is outside the model's vocabulary of {}", highest, vocabulary_);
-  }
-  if (request.max_tokens == 0) fail("a reply must be allowed one token at least");
-  request.sampling.check();
-  const auto length = static_cast<uint32_t>(prompt.size());
+  request.check(vocabulary_, context_);
+  const auto length = static_cast<uint32_t>(request.prompt.size());
   const uint32_t limit = std::min(request.max_tokens, context_ - length);
   jobs_.push_back({.request = std::move(request), .outcome = {.prompt_tokens = length}, .limit = limit});
   may_admit_ = true;
 }
 
 bool Engine::advance() {
+  for (Job& job : jobs_) {
+    if (!job.ended && job.request.is_cancelled && job.request.is_cancelled()) job.end(Ending::Cancelled);
+  }
   const auto needs_host = [](const Job& job) { return job.ended || job.is_prefilling(); };
   if (may_admit_ || batch_.empty() || std::ranges::any_of(jobs_, needs_host)) {
     drain();
@@ -56,6 +62,14 @@ bool Engine::advance() {
   return !jobs_.empty();
 }
 
+void Engine::abandon(Ending ending, const std::string& failure) {
+  batch_.clear();
+  for (Job& job : std::exchange(jobs_, {})) {
+    if (!job.ended) job.end(ending, failure);
+    if (job.request.on_end) job.request.on_end(job.outcome);
+  }
+}
+
 void Engine::drain() {
   while (decoder_.queued_steps() > 0) collect();
 }
@@ -66,9 +80,11 @@ void Engine::retire() {
       ++job;
       continue;
     }
-    if (job->outcome.ending == Ending::Failed) job->sequence->cached = 0;
-    sequences_.give_back(*job->sequence);
-    batch_.clear();
+    if (job->sequence != nullptr) {
+      if (job->outcome.ending == Ending::Failed) job->sequence->cached = 0;
+      sequences_.give_back(*job->sequence);
+      batch_.clear();
+    }
     may_admit_ = true;
     const Job done = std::move(*job);
     job = jobs_.erase(job);
@@ -81,28 +97,53 @@ void Engine::admit() {
   if (!std::exchange(may_admit_, false)) return;
   for (Job& job : jobs_) {
     if (job.sequence != nullptr) continue;
+    const uint32_t pages = affordable_pages();
+    // With others running, it waits for their pages.
+    if (sequences_.busy_pages() == 0) squeeze(job, pages);
+    if (job.ended) return;
     // The last token of a reply never goes through the model.
-    job.sequence = sequences_.take(job.request.prompt, job.outcome.prompt_tokens + job.limit - 1);
+    job.sequence = sequences_.take(job.request.prompt, job.outcome.prompt_tokens + job.limit - 1, pages);
     if (job.sequence == nullptr) return;
     job.outcome.reused_tokens = job.sequence->cached;
-    make_room(job);
+    make_room(job, pages);
     // Its pages must go back before anything else is counted.
     if (job.ended) return;
   }
 }
 
-void Engine::make_room(Job& job) {
+uint32_t Engine::affordable_pages() const {
+  const Cache& cache = decoder_.cache();
+  const uint64_t room = options_.room ? options_.room() : UINT64_MAX;
+  const uint64_t held = decoder_.bytes_for_cache(cache.pages());
+  const auto more = std::views::iota(cache.pages() + 1, cache.most_pages() + 1);
+  const auto fits = [&](uint32_t pages) { return decoder_.bytes_for_cache(pages) - held <= room; };
+  return cache.pages() + static_cast<uint32_t>(std::ranges::partition_point(more, fits) - more.begin());
+}
+
+void Engine::squeeze(Job& job, uint32_t pages) const {
+  const uint32_t tokens = pages * kPageTokens;
+  const uint32_t prompt = job.outcome.prompt_tokens;
+  if (prompt > tokens) {
+    job.end(Ending::NoMemory,
+            fmt::format("the prompt has {} tokens, and for lack of memory the context holds {} of its {}", prompt,
+                        tokens, context_));
+  } else if (job.limit > tokens - prompt + 1) {
+    job.limit = tokens - prompt + 1;
+    job.squeezed = true;
+  }
+}
+
+void Engine::make_room(Job& job, uint32_t affordable) {
   const uint32_t pages = decoder_.cache().pages();
-  if (sequences_.pages_in_use() <= pages) return;
+  const uint32_t needed = sequences_.pages_in_use();
+  if (needed <= pages) return;
   batch_.clear();
   try {
-    // Each growth copies the cache and records again, so it takes a good step.
-    decoder_.resize_cache(std::clamp(pages + (pages / 2), sequences_.pages_in_use(), most_pages_));
-  } catch (const Error& error) {
-    job.ended = true;
-    job.outcome.ending = Ending::Failed;
-    job.outcome.failure =
-        fmt::format("the cache can't grow to {} tokens: {}", sequences_.pages_in_use() * kPageTokens, error.what());
+    // Each growth records prompts again, so it takes a good step.
+    decoder_.resize_cache(std::clamp(pages + (pages / 2), needed, affordable));
+  } catch (const OutOfMemory& error) {
+    job.end(Ending::NoMemory, fmt::format("the cache can't grow to {} tokens: {}", needed * kPageTokens, error.what()));
+    if (options_.on_refusal) options_.on_refusal();
   }
 }
 
@@ -121,7 +162,9 @@ void Engine::form_batch() {
     if (job.sequence == nullptr || job.ended || job.is_prefilling()) continue;
     const Sequence& sequence = *job.sequence;
     ready.push_back(&job);
-    streams.push_back({sequence.place, sequence.cached, sequence.tokens.back(), job.request.sampling});
+    const Draw draw{job.request.sampling, std::span(sequence.tokens).subspan(job.outcome.prompt_tokens),
+                    job.request.wants_odds};
+    streams.push_back({sequence.place, sequence.cached, sequence.tokens.back(), draw});
   }
   if (ready != batch_ && !ready.empty()) decoder_.begin(streams);
   batch_ = std::move(ready);
@@ -135,42 +178,56 @@ bool Engine::can_queue() const {
 
 void Engine::collect() {
   const std::vector<Token> drawn = decoder_.take_step();
-  for (size_t i = 0; i < batch_.size(); ++i) {
+  for (uint32_t i = 0; i < batch_.size(); ++i) {
     // A step that was queued before its request ended has still put the last token in the cache.
     ++batch_[i]->sequence->cached;
-    if (!batch_[i]->ended) take_token(*batch_[i], drawn[i]);
+    if (!batch_[i]->ended) take_token(*batch_[i], drawn[i], i);
   }
 }
 
-void Engine::take_token(Job& job, Token token) const {
-  const auto end = [&](Ending ending) {
-    job.ended = true;
-    job.outcome.ending = ending;
-  };
+void Engine::take_token(Job& job, Token token, uint32_t row) {
+  if (token == kernels::kNoToken) {
+    return job.end(Ending::Failed, fmt::format("the logits at position {} aren't numbers; the weights may be damaged",
+                                               job.sequence->cached - 1));
+  }
   if (token >= vocabulary_) {
-    job.outcome.failure =
-        token == kernels::kNoToken
-            ? fmt::format("the logits at position {} aren't numbers; the weights may be damaged",
-                          job.sequence->cached - 1)
-            : fmt::format("the sampling kernels drew token {}, outside the vocabulary of {}", token, vocabulary_);
-    return end(Ending::Failed);
+    return job.end(Ending::Failed,
+                   fmt::format("the sampling kernels drew token {}, outside the vocabulary of {}", token, vocabulary_));
   }
   job.sequence->tokens.push_back(token);
-  if (std::ranges::contains(job.request.stop_tokens, token)) return end(Ending::Finished);
+  if (std::ranges::contains(job.request.stop_tokens, token)) return job.end(Ending::Finished);
   ++job.outcome.reply_tokens;
-  if (job.request.on_token && !job.request.on_token(token)) return end(Ending::Cancelled);
-  if (job.outcome.reply_tokens == job.limit) {
-    end(job.limit == job.request.max_tokens ? Ending::TokenLimit : Ending::ContextFull);
+  Drawn drawn{.token = token};
+  if (job.request.wants_odds) drawn.odds = decoder_.odds(row);
+  if (job.request.on_token && !job.request.on_token(std::move(drawn))) return job.end(Ending::Cancelled);
+  if (job.outcome.reply_tokens < job.limit) return;
+  if (!job.squeezed) return job.end(job.limit == job.request.max_tokens ? Ending::TokenLimit : Ending::ContextFull);
+  job.end(Ending::NoMemory,
+          fmt::format("the reply stops after {} tokens: for lack of memory the context holds {} of its {}", job.limit,
+                      job.outcome.prompt_tokens + job.limit - 1, context_));
+}
+
+void Engine::grow(uint32_t pages) {
+  pages = std::min(pages, affordable_pages());
+  if (pages <= decoder_.cache().pages()) return;
+  drain();
+  batch_.clear();
+  may_admit_ = true;
+  try {
+    decoder_.resize_cache(pages);
+  } catch (const OutOfMemory&) {
+    if (!options_.on_refusal) throw;
+    options_.on_refusal();
   }
 }
 
-void Engine::shrink(uint32_t tokens) {
+void Engine::shrink(uint32_t pages) {
   drain();
   retire();
-  sequences_.vacate_from(tokens / kPageTokens);
-  const uint32_t pages = std::max(tokens / kPageTokens, sequences_.pages_in_use());
+  pages = std::max(pages, sequences_.busy_pages());
   if (pages >= decoder_.cache().pages()) return;
   batch_.clear();
+  decoder_.move_pages(sequences_.fit_into(pages));
   decoder_.resize_cache(pages);
 }
 

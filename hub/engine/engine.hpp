@@ -8,7 +8,8 @@
 
 namespace spate::hub {
 
-enum class Ending : uint8_t { Finished, TokenLimit, ContextFull, Cancelled, Failed };
+/// With the last two, the outcome says why.
+enum class Ending : uint8_t { Finished, TokenLimit, ContextFull, Cancelled, NoMemory, Failed };
 
 struct Outcome {
   Ending ending = Ending::Finished;
@@ -18,20 +19,32 @@ struct Outcome {
   std::string failure;
 };
 
+struct Drawn {
+  Token token = 0;
+  std::optional<Odds> odds;
+};
+
 struct Request {
   std::vector<Token> prompt;
   uint32_t max_tokens = 1;
-  kernels::Sampling sampling;
+  kernels::Sampling sampling;  ///< Its penalties count the reply's tokens.
   std::vector<Token> stop_tokens;
+  bool wants_odds = false;
   /// Gets each token but a stop token, and gives whether to go on.
-  std::function<bool(Token)> on_token;
+  std::function<bool(Drawn)> on_token;
   std::function<void(const Outcome&)> on_end;
+  /// Asked at each step, also while the request waits or its prompt goes in.
+  std::function<bool()> is_cancelled;
+
+  /// Throws an Error when a model with that vocabulary and context could never serve it.
+  void check(uint32_t vocabulary, uint32_t context) const;
 };
 
 struct EngineOptions : DecoderOptions {
-  /// The most tokens in the cache, for all streams together; by default the model's context for each. Memory is taken
-  /// only as requests need it.
-  std::optional<uint32_t> context;
+  /// How many more bytes the cache may take just now; by default any. It takes them only as requests need them.
+  std::function<uint64_t()> room;
+  /// Told when the driver refuses the cache memory.
+  std::function<void()> on_refusal;
 };
 
 /// Serves requests together. One joins the batch as soon as its prompt is in the cache, and leaves it when it ends.
@@ -51,9 +64,16 @@ class Engine {
     }
   }
 
-  /// Gives the cache's memory back, down to that many tokens or what the running requests hold. It grows again by
-  /// itself.
-  void shrink(uint32_t tokens);
+  /// Ends every request that way. It asks nothing of the device, and the engine is then of no more use.
+  void abandon(Ending ending, const std::string& failure);
+
+  /// Grows the cache towards that many pages, as far as there is room.
+  void grow(uint32_t pages);
+  /// Gives the cache's memory back, down to that many pages or what the running requests hold. The conversations that
+  /// still fit stay.
+  void shrink(uint32_t pages);
+  uint32_t busy_pages() const { return sequences_.busy_pages(); }
+  const Decoder& decoder() const { return decoder_; }
   Decoder& decoder() { return decoder_; }
 
  private:
@@ -62,8 +82,10 @@ class Engine {
     Outcome outcome;
     uint32_t limit = 0;
     Sequence* sequence = nullptr;  ///< Null while it waits.
+    bool squeezed = false;         ///< Lack of memory has lowered the limit.
     bool ended = false;
 
+    void end(Ending ending, std::string failure = {});
     bool is_prefilling() const {
       return sequence != nullptr && !ended && sequence->cached + 1 < sequence->tokens.size();
     }
@@ -72,17 +94,19 @@ class Engine {
   void drain();
   void retire();
   void admit();
-  void make_room(Job& job);
+  uint32_t affordable_pages() const;
+  void squeeze(Job& job, uint32_t pages) const;
+  void make_room(Job& job, uint32_t affordable);
   void prefill_a_chunk(Job& job);
   void form_batch();
   bool can_queue() const;
   void collect();
-  void take_token(Job& job, Token token) const;
+  void take_token(Job& job, Token token, uint32_t row);
 
+  EngineOptions options_;
+  Decoder decoder_;
   uint32_t vocabulary_;
   uint32_t context_;
-  uint32_t most_pages_;
-  Decoder decoder_;
   Sequences sequences_;
   std::list<Job> jobs_;  ///< In the order of their arrival.
   std::vector<Job*> batch_;

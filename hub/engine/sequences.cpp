@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <ranges>
 #include <tuple>
+#include <utility>
+
+#include "spate/compiler/base/fail.hpp"
 
 namespace spate::hub {
 
-Sequences::Sequences(uint32_t slots, uint32_t most_pages, bool recurrent)
-    : all_(slots), taken_(most_pages), recurrent_(recurrent) {
+Sequences::Sequences(uint32_t slots, bool recurrent) : all_(slots), recurrent_(recurrent) {
   for (uint32_t slot = 0; slot < slots; ++slot) all_[slot].place.slot = slot;
 }
 
@@ -36,25 +38,28 @@ void Sequences::cut(Sequence& sequence, uint32_t tokens) {
   for (; pages.size() > pages_for(sequence.cached); pages.pop_back()) taken_[pages.back()] = false;
 }
 
-Sequence* Sequences::take(std::span<const Token> prompt, uint32_t length) {
-  size_t needed = pages_for(length);
-  for (const Sequence& other : all_) needed += other.busy ? other.place.pages.size() : 0;
+Sequence& Sequences::oldest_idle() {
+  const auto age = [](const Sequence& other) { return std::tuple(other.busy, other.cached == 0, other.last_use); };
+  return *std::ranges::min_element(all_, {}, age);
+}
+
+Sequence* Sequences::take(std::span<const Token> prompt, uint32_t length, uint32_t most_pages) {
   Sequence* sequence = choose(prompt);
-  if (sequence == nullptr || needed > taken_.size()) return nullptr;
+  if (sequence == nullptr || busy_pages() + pages_for(length) > most_pages) return nullptr;
 
   cut(*sequence, reusable(*sequence, prompt));
   sequence->tokens.assign(prompt.begin(), prompt.end());
   sequence->busy = true;
+  if (taken_.size() < most_pages) taken_.resize(most_pages);
   std::vector<uint32_t>& pages = sequence->place.pages;
   while (pages.size() < pages_for(length)) {
-    const auto free = std::ranges::find(taken_, false);
-    if (free == taken_.end()) {
-      const auto age = [](const Sequence& other) { return std::tuple(other.busy, other.cached == 0, other.last_use); };
-      cut(*std::ranges::min_element(all_, {}, age), 0);
+    const auto free = static_cast<uint32_t>(std::ranges::find(taken_, false) - taken_.begin());
+    if (free >= most_pages) {
+      cut(oldest_idle(), 0);
       continue;
     }
-    *free = true;
-    pages.push_back(static_cast<uint32_t>(free - taken_.begin()));
+    taken_[free] = true;
+    pages.push_back(free);
   }
   return sequence;
 }
@@ -69,12 +74,31 @@ uint32_t Sequences::pages_in_use() const {
   return static_cast<uint32_t>(taken_.rend() - std::find(taken_.rbegin(), taken_.rend(), true));
 }
 
-void Sequences::vacate_from(uint32_t page) {
-  for (Sequence& sequence : all_) {
-    const std::vector<uint32_t>& pages = sequence.place.pages;
-    const auto kept = std::ranges::find_if(pages, [&](uint32_t own) { return own >= page; }) - pages.begin();
-    if (!sequence.busy) cut(sequence, static_cast<uint32_t>(kept) * kPageTokens);
+uint32_t Sequences::busy_pages() const {
+  size_t pages = 0;
+  for (const Sequence& sequence : all_) pages += sequence.busy ? sequence.place.pages.size() : 0;
+  return static_cast<uint32_t>(pages);
+}
+
+std::vector<PageMove> Sequences::fit_into(uint32_t pages) {
+  if (pages < busy_pages()) bug("{} busy pages are to fit into {}", busy_pages(), pages);
+  for (int64_t excess = 0; (excess = std::ranges::count(taken_, true) - pages) > 0;) {
+    Sequence& oldest = oldest_idle();
+    cut(oldest, static_cast<uint32_t>(std::max<int64_t>(std::ssize(oldest.place.pages) - excess, 0)) * kPageTokens);
   }
+  std::vector<PageMove> moves;
+  uint32_t free = 0;
+  for (Sequence& sequence : all_) {
+    for (uint32_t index = 0; uint32_t& page : sequence.place.pages) {
+      const bool has_content = index++ < pages_for(sequence.cached);
+      if (page < pages) continue;
+      while (taken_[free]) ++free;
+      if (has_content) moves.push_back({.from = page, .to = free});
+      taken_[std::exchange(page, free)] = false;
+      taken_[free] = true;
+    }
+  }
+  return moves;
 }
 
 }  // namespace spate::hub

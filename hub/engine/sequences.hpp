@@ -20,23 +20,27 @@ struct Sequence {
 class Sequences {
  public:
   /// A recurrent state can't go back to an earlier token, so it serves only a prompt that continues all of its tokens.
-  Sequences(uint32_t slots, uint32_t most_pages, bool recurrent);
+  Sequences(uint32_t slots, bool recurrent);
 
   /// Gives a sequence that holds `prompt` and has pages for `length` tokens, with as much as may be of the prompt
-  /// cached, but never its last token. Null when the busy ones leave no room.
-  Sequence* take(std::span<const Token> prompt, uint32_t length);
+  /// cached, but never its last token. It takes only pages below `most_pages`. Null when the busy ones leave no room.
+  Sequence* take(std::span<const Token> prompt, uint32_t length, uint32_t most_pages);
   void give_back(Sequence& sequence);
 
   /// One more than the highest page in use.
   uint32_t pages_in_use() const;
-  /// Takes from the idle sequences their pages from this one on.
-  void vacate_from(uint32_t page);
+  /// How many pages the busy sequences hold.
+  uint32_t busy_pages() const;
+  /// Brings all that is held below that page, which mustn't be under `busy_pages`. The idle sequences lose what doesn't
+  /// fit, the oldest first. Gives the moves that the cache must make.
+  std::vector<PageMove> fit_into(uint32_t pages);
 
  private:
   uint32_t reusable(const Sequence& sequence, std::span<const Token> prompt) const;
   Sequence* choose(std::span<const Token> prompt);
   /// Keeps that many of its tokens at most, and the pages that they need.
   void cut(Sequence& sequence, uint32_t tokens);
+  Sequence& oldest_idle();
 
   std::vector<Sequence> all_;
   std::vector<bool> taken_;

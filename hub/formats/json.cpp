@@ -1,6 +1,7 @@
 #include "spate/hub/formats/json.hpp"
 
 #include <string>
+#include <vector>
 
 #include <nlohmann/json.hpp>
 
@@ -41,6 +42,25 @@ std::string made_standard(std::string_view text, std::string_view subject) {
   return result.append(text.substr(copied));
 }
 
+/// An ordered object takes time quadratic in its members.
+void check_bounds(std::string_view text, std::string_view subject) {
+  constexpr size_t kMostMembers = 1024;
+  std::vector<size_t> members;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (c == '"') {
+      for (++at; at < text.size() && text[at] != '"'; ++at) at += text[at] == '\\' ? 1 : 0;
+    } else if (c == '[' || c == '{') {
+      members.push_back(0);
+      if (members.size() > kMostDepth) fail("{} nests more than {} deep", subject, kMostDepth);
+    } else if ((c == ']' || c == '}') && !members.empty()) {
+      members.pop_back();
+    } else if (c == ':' && !members.empty() && ++members.back() > kMostMembers) {
+      fail("{} has an object of more than {} members", subject, kMostMembers);
+    }
+  }
+}
+
 }  // namespace
 
 nlohmann::json read_json(const std::filesystem::path& path) { return parse_json(read_file(path), path.string()); }
@@ -49,6 +69,15 @@ nlohmann::json parse_json(std::string_view text, std::string_view subject) {
   refuse_stand_in(text, subject);
   try {
     return nlohmann::json::parse(made_standard(text, subject));
+  } catch (const nlohmann::json::exception& error) {
+    fail("{} is not valid JSON: {:.300}", subject, cause_of(error));
+  }
+}
+
+nlohmann::ordered_json parse_ordered_json(std::string_view text, std::string_view subject) {
+  check_bounds(text, subject);
+  try {
+    return nlohmann::ordered_json::parse(text);
   } catch (const nlohmann::json::exception& error) {
     fail("{} is not valid JSON: {:.300}", subject, cause_of(error));
   }

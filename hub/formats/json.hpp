@@ -13,6 +13,9 @@ nlohmann::json read_json(const std::filesystem::path& path);
 /// The same for text in memory, which errors call `subject`.
 nlohmann::json parse_json(std::string_view text, std::string_view subject);
 
+/// Strict JSON that a client sent, whose objects keep their order. It refuses deep nesting, and very wide objects.
+nlohmann::ordered_json parse_ordered_json(std::string_view text, std::string_view subject);
+
 /// The member, or null when it is absent or `object` isn't an object: model files use the two alike.
 const nlohmann::json& member(const nlohmann::json& object, std::string_view key);
 

@@ -1,54 +1,82 @@
 #include "spate/hub/layers/cache.hpp"
 
 #include <algorithm>
-#include <utility>
+#include <ranges>
 
 #include "spate/compiler/base/fail.hpp"
 
 namespace spate::hub {
 
-Cache::Cache(Device& device, const CacheShape& shape, Scalar scalar, uint32_t slots)
+uint64_t CacheShape::state_bytes() const {
+  const uint64_t numbers =
+      (uint64_t{recurrent.width()} * recurrent.key_size) + (uint64_t{recurrent.channels()} * kMostDeltaTaps);
+  return recurrent_layers * numbers * sizeof(float);
+}
+
+Cache::Cache(Device& device, const CacheShape& shape, Scalar scalar, uint32_t slots, uint32_t most_pages)
     : device_(device),
-      page_bytes_(uint64_t{kPageTokens} * shape.attention.kv_heads * shape.attention.stored_size() * bytes_of(scalar)),
-      attention_(shape.attention_layers),
+      page_bytes_(shape.page_bytes(scalar)),
+      most_pages_(most_pages),
       recurrent_(shape.recurrent_layers) {
   const uint64_t numbers = uint64_t{slots} * shape.recurrent.width() * shape.recurrent.key_size;
   if (numbers > UINT32_MAX)
     fail("{} sequences need {} numbers of state; the kernels index at most 2^32", slots, numbers);
   for (States& states : recurrent_) {
+    const Charge charge(state_memory_);
     states = {.history = device.allocate<float>(uint64_t{slots} * shape.recurrent.channels() * kMostDeltaTaps),
               .state = device.allocate<float>(numbers)};
   }
+
+  const uint32_t buffers = 2 * shape.attention_layers;
+  if (buffers == 0) return;
+  const DeviceInfo& info = device.info();
+  uint64_t most_bytes = std::min(info.view_bytes, uint64_t{2} * UINT32_MAX);
+  if (info.memory_bytes != 0) most_bytes = std::min(most_bytes, info.memory_bytes / buffers);
+  most_pages_ = static_cast<uint32_t>(std::clamp<uint64_t>(most_bytes / page_bytes_, 1, most_pages));
+  const Charge charge(page_memory_);
+  for (uint32_t i = 0; i < buffers; ++i) paged_.emplace_back(device, most_pages_ * page_bytes_);
 }
 
+bool Cache::resizes_in_place() const { return std::ranges::all_of(paged_, &ElasticBuffer::in_place); }
+
 void Cache::resize(uint32_t pages) {
-  const uint64_t bytes = pages * page_bytes_;
-  if (bytes / 2 > UINT32_MAX) {
-    fail("a cache of {} tokens needs {} bytes of keys a layer; the kernels index at most 8 GiB", pages * kPageTokens,
-         bytes);
+  if (pages > most_pages_) {
+    fail("a cache of {} tokens is asked for, and it can hold {}", uint64_t{pages} * kPageTokens,
+         uint64_t{most_pages_} * kPageTokens);
   }
-  // A layer at a time, so that the old and the new cache never have to fit together. If the device fills up on the
-  // way, every layer still has the smaller size's pages.
+  const Charge charge(page_memory_);
   pages_ = std::min(pages, pages_);
-  for (Pages& layer : attention_) {
-    Recorder recorder(device_);
-    Pages moved = layer;
-    for (Buffer* buffer : {&moved.keys, &moved.values}) {
-      const Buffer old = std::exchange(*buffer, bytes == 0 ? Buffer() : device_.allocate(bytes));
-      if (pages_ > 0) recorder.copy(old.view(0, pages_ * page_bytes_), buffer->view(0, pages_ * page_bytes_));
+  try {
+    for (ElasticBuffer& buffer : paged_) buffer.resize(pages * page_bytes_);
+  } catch (const OutOfMemory&) {
+    // A copy would need memory, and the next resize evens the layers out.
+    for (ElasticBuffer& buffer : paged_) {
+      if (buffer.in_place()) buffer.resize(pages_ * page_bytes_);
     }
-    if (pages_ > 0) recorder.finish().run();
-    const bool frees = static_cast<bool>(std::exchange(layer, moved).keys);
-    if (frees) device_.trim();
+    throw;
   }
   pages_ = pages;
 }
 
-uint64_t Cache::bytes() const {
-  uint64_t total = 0;
-  for (const Pages& layer : attention_) total += layer.keys.bytes() + layer.values.bytes();
-  for (const States& layer : recurrent_) total += layer.history.bytes() + layer.state.bytes();
-  return total;
+void Cache::move(std::span<const PageMove> moves) {
+  Recorder recorder(device_);
+  const auto in_a_row = [](const PageMove& a, const PageMove& b) { return b.from == a.from + 1 && b.to == a.to + 1; };
+  for (const auto run : moves | std::views::chunk_by(in_a_row)) {
+    const uint64_t bytes = run.size() * page_bytes_;
+    for (const ElasticBuffer& paged : paged_) {
+      recorder.copy(paged.buffer().view(run[0].from * page_bytes_, bytes),
+                    paged.buffer().view(run[0].to * page_bytes_, bytes));
+    }
+  }
+  recorder.finish().run();
+}
+
+uint64_t Cache::bytes_at(uint32_t pages) const {
+  return paged_.empty() ? 0 : paged_.size() * paged_[0].held_at(pages * page_bytes_);
+}
+
+uint32_t Cache::snug_pages(uint32_t pages) const {
+  return paged_.empty() ? pages : static_cast<uint32_t>(paged_[0].snug_size(pages * page_bytes_) / page_bytes_);
 }
 
 }  // namespace spate::hub

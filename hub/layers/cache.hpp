@@ -3,6 +3,8 @@
 #include <vector>
 
 #include "spate/hub/layers/mixers.hpp"
+#include "spate/runtime/core/elastic_buffer.hpp"
+#include "spate/runtime/core/memory_account.hpp"
 
 namespace spate::hub {
 
@@ -15,6 +17,18 @@ struct CacheShape {
   AttentionShape attention;
   uint32_t recurrent_layers = 0;
   DeltaShape recurrent;
+
+  /// Of one layer's keys, or of its values.
+  uint64_t page_bytes(Scalar scalar) const {
+    return uint64_t{kPageTokens} * attention.kv_heads * attention.stored_size() * bytes_of(scalar);
+  }
+  /// Of one sequence, in all layers.
+  uint64_t state_bytes() const;
+};
+
+struct PageMove {
+  uint32_t from = 0;
+  uint32_t to = 0;
 };
 
 /// Every layer's memory of all sequences: keys and values in pages, which any sequence may take, and a recurrent state
@@ -30,21 +44,38 @@ class Cache {
     BufferOf<float> state;
   };
 
-  Cache(Device& device, const CacheShape& shape, Scalar scalar, uint32_t slots);
+  /// It starts with no pages.
+  Cache(Device& device, const CacheShape& shape, Scalar scalar, uint32_t slots, uint32_t most_pages);
 
-  /// The pages that remain keep their content. The buffers are new, so record again.
-  void resize(uint32_t pages);
+  /// Fewer than were asked for, where the device's memory or the kernels' indices end first.
+  uint32_t most_pages() const { return most_pages_; }
   uint32_t pages() const { return pages_; }
-  uint64_t bytes() const;
+  /// If not, `resize` makes new buffers, so record again.
+  bool resizes_in_place() const;
+  /// The pages that remain keep their content. After OutOfMemory it has as many as before, or fewer if fewer were
+  /// asked.
+  void resize(uint32_t pages);
+  /// No page is both a source and a target.
+  void move(std::span<const PageMove> moves);
 
-  const Pages& attention(size_t layer) const { return attention_.at(layer); }
+  /// The memory for that many pages.
+  uint64_t bytes_at(uint32_t pages) const;
+  /// The most pages, up to these, to which it can shrink and keep hardly any memory for more.
+  uint32_t snug_pages(uint32_t pages) const;
+  const MemoryAccount& page_memory() const { return page_memory_; }
+  const MemoryAccount& state_memory() const { return state_memory_; }
+
+  Pages attention(size_t layer) const { return {paged_.at(2 * layer).buffer(), paged_.at((2 * layer) + 1).buffer()}; }
   const States& recurrent(size_t layer) const { return recurrent_.at(layer); }
 
  private:
   Device& device_;
   uint64_t page_bytes_;
+  uint32_t most_pages_;
   uint32_t pages_ = 0;
-  std::vector<Pages> attention_;
+  MemoryAccount page_memory_;
+  MemoryAccount state_memory_;
+  std::vector<ElasticBuffer> paged_;  ///< Each layer's keys, then its values.
   std::vector<States> recurrent_;
 };
 

@@ -92,7 +92,7 @@ void Pass::attend_in_prompt(const Attention& layer, const Cache::Pages& pages, c
 }
 
 void Pass::mix(const RmsNorm& norm, const Attention& layer) {
-  const Cache::Pages& pages = cache_.attention(attention_layers_++);
+  const Cache::Pages pages = cache_.attention(attention_layers_++);
   const Projection heads = project(norm, layer.in);
   const uint32_t width = layer.out.columns;
   const Buffer y = input("attended", width);

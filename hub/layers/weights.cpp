@@ -31,7 +31,7 @@ kernels::WeightType type_of(const Tensor& tensor) {
 
 uint64_t Linear::bytes() const {
   uint64_t total = 0;
-  for (const kernels::Weights& part : parts) total += part.words.bytes();
+  for (const kernels::Weights& part : parts) total += part.rows * kernels::row_bytes(part.type, columns);
   return total;
 }
 
@@ -58,9 +58,15 @@ std::vector<float> WeightLoader::numbers(const std::string& name, const std::vec
   return numbers;
 }
 
+BufferOf<float> WeightLoader::upload(const std::vector<float>& numbers) const {
+  const Buffer buffer = space_.take(std::span(numbers).size_bytes());
+  space_.write(buffer, std::as_bytes(std::span(numbers)));
+  return BufferOf<float>(buffer);
+}
+
 BufferOf<float> WeightLoader::upload_padded(std::vector<float> numbers) const {
   numbers.resize(kernels::padded(static_cast<uint32_t>(numbers.size())));
-  return device_.upload(numbers);
+  return upload(numbers);
 }
 
 void WeightLoader::write_rows(const Part& part, const Tensor& tensor, const kernels::Weights& to, uint64_t first_row) {
@@ -84,12 +90,11 @@ void WeightLoader::write_rows(const Part& part, const Tensor& tensor, const kern
     run_in_parallel((count + in_task - 1) / in_task, [&](size_t task) {
       for (uint64_t i = task * in_task; i < std::min((task + 1) * in_task, count); ++i) lay_out(i);
     });
-    device_.write(to.words.view((first_row + first) * stride, count * stride),
-                  std::span(staged_).first(count * stride));
+    space_.write(to.words.view((first_row + first) * stride, count * stride), std::span(staged_).first(count * stride));
   }
 }
 
-Linear WeightLoader::linear(const std::vector<Part>& parts, uint32_t columns) {
+Linear WeightLoader::stack(const std::vector<Part>& parts, uint32_t columns, Buffer (WeightSpace::*place)(uint64_t)) {
   Linear linear{.columns = columns};
   std::vector<const Tensor*> matrices;
   std::vector<float> bias;
@@ -114,7 +119,8 @@ Linear WeightLoader::linear(const std::vector<Part>& parts, uint32_t columns) {
 
   size_t next = 0;
   for (kernels::Weights& weights : linear.parts) {
-    weights.words = BufferOf<uint32_t>(device_.allocate(weights.rows * kernels::row_bytes(weights.type, columns)));
+    weights.words = BufferOf<uint32_t>((space_.*place)(weights.rows * kernels::row_bytes(weights.type, columns)));
+    if (space_.only_measures()) continue;
     for (uint64_t row = 0; row < weights.rows; row += parts[next++].rows) {
       write_rows(parts[next], *matrices[next], weights, row);
     }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "spate/hub/formats/tensors.hpp"
+#include "spate/hub/layers/weight_space.hpp"
 #include "spate/kernels/weights/weights.hpp"
 
 namespace spate::hub {
@@ -29,8 +30,8 @@ struct RmsNorm {
 class WeightLoader {
  public:
   /// Errors say that `settings` imply a shape.
-  WeightLoader(const Tensors& tensors, Device& device, std::string settings)
-      : tensors_(tensors), device_(device), settings_(std::move(settings)) {}
+  WeightLoader(const Tensors& tensors, WeightSpace& space, std::string settings)
+      : tensors_(tensors), space_(space), settings_(std::move(settings)) {}
 
   /// Rows of a PyTorch module, whose tensors are NAME.weight and NAME.bias.
   struct Part {
@@ -42,24 +43,27 @@ class WeightLoader {
     uint32_t stored_rows = rows;
   };
   /// Several parts that take one input are stacked into one matrix.
-  Linear linear(const std::vector<Part>& parts, uint32_t columns);
+  Linear linear(const std::vector<Part>& parts, uint32_t columns) { return stack(parts, columns, &WeightSpace::take); }
+  /// A matrix of which a token reads only one row. It stays in the host's memory.
+  Linear table(const Part& part, uint32_t columns) { return stack({part}, columns, &WeightSpace::take_on_host); }
   /// A tensor of floats that has this shape, apart from extents of 1.
   std::vector<float> numbers(const std::string& name, const std::vector<uint64_t>& shape);
+  BufferOf<float> upload(const std::vector<float>& numbers) const;
   /// With zeros up to whole groups.
   BufferOf<float> upload_padded(std::vector<float> numbers) const;
 
   const Tensors& tensors() const { return tensors_; }
-  Device& device() const { return device_; }
   bool was_read(const std::string& name) const { return read_.contains(name); }
   /// Of the matrices so far.
   bool all_f32() const { return all_f32_; }
 
  private:
+  Linear stack(const std::vector<Part>& parts, uint32_t columns, Buffer (WeightSpace::*place)(uint64_t));
   const Tensor& take(const std::string& name, const std::vector<uint64_t>& shape);
   void write_rows(const Part& part, const Tensor& tensor, const kernels::Weights& to, uint64_t first_row);
 
   const Tensors& tensors_;
-  Device& device_;
+  WeightSpace& space_;
   std::string settings_;
   std::set<std::string> read_;
   std::vector<std::byte> staged_;

@@ -17,7 +17,9 @@ class Workspace {
   /// One buffer for each use and size. It starts as zeros, so padding that nothing writes stays so.
   Buffer get(std::string_view use, uint64_t count, Scalar scalar = Scalar::F32);
   BufferOf<float> floats(std::string_view use, uint64_t count) { return BufferOf<float>(get(use, count)); }
-  void clear() { buffers_.clear(); }
+  void drop(std::string_view use) {
+    std::erase_if(buffers_, [&](const auto& entry) { return std::get<0>(entry.first) == use; });
+  }
 
  private:
   Device& device_;

@@ -12,14 +12,27 @@ namespace spate::hub {
 SPATE_ARCHITECTURES(SPATE_DECLARE)
 #undef SPATE_DECLARE
 
-std::unique_ptr<LanguageModel> LanguageModel::load(const Checkpoint& checkpoint, Device& device) {
+namespace {
+
+std::vector<Architecture> architectures() {
 #define SPATE_CALL(folder) folder##_architecture(),
-  const std::vector<Architecture> architectures{SPATE_ARCHITECTURES(SPATE_CALL)};
+  return {SPATE_ARCHITECTURES(SPATE_CALL)};
 #undef SPATE_CALL
+}
+
+}  // namespace
+
+bool LanguageModel::knows(const Checkpoint& checkpoint) {
+  const std::string name = checkpoint.general().text(checkpoint.architecture_key());
+  return std::ranges::any_of(architectures(),
+                             [&](const Architecture& one) { return std::ranges::contains(one.names, name); });
+}
+
+std::unique_ptr<LanguageModel> LanguageModel::load(const Checkpoint& checkpoint, const Destination& destination) {
   const std::string name = checkpoint.general().text(checkpoint.architecture_key());
   std::vector<std::string_view> known;
-  for (const Architecture& architecture : architectures) {
-    if (std::ranges::contains(architecture.names, name)) return architecture.load(checkpoint, device);
+  for (const Architecture& architecture : architectures()) {
+    if (std::ranges::contains(architecture.names, name)) return architecture.load(checkpoint, destination);
     known.append_range(architecture.names);
   }
   checkpoint.general().refuse(checkpoint.architecture_key(), fmt::format("one of {}", fmt::join(known, ", ")));

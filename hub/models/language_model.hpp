@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string_view>
 #include <vector>
 
@@ -13,8 +14,11 @@ struct ModelShape {
   uint32_t vocabulary = 0;
   uint32_t longest_context = 0;  ///< The most tokens that it was trained to see.
   CacheShape cache;
-  uint64_t largest_matrix = 0;  ///< As in PassPlan.
-  uint64_t step_bytes = 0;      ///< The weights that one token reads.
+  uint32_t width = 0;
+  std::set<std::pair<uint32_t, uint32_t>> matrices;  ///< The rows and columns of those in its layers.
+  uint64_t largest_matrix = 0;                       ///< As in PassPlan.
+  uint64_t weight_bytes = 0;
+  uint64_t step_bytes = 0;  ///< The weights that one token reads.
   bool all_f32 = false;
 };
 
@@ -22,7 +26,14 @@ struct ModelShape {
 class LanguageModel {
  public:
   /// Throws an Error that names what isn't supported, or doesn't agree.
-  static std::unique_ptr<LanguageModel> load(const Checkpoint& checkpoint, Device& device);
+  static std::unique_ptr<LanguageModel> load(const Checkpoint& checkpoint, Device& device) {
+    return load(checkpoint, {.device = &device});
+  }
+  static std::unique_ptr<LanguageModel> load(const Checkpoint& checkpoint, const Destination& destination);
+  /// Makes the same checks, and needs no device.
+  static ModelShape measure(const Checkpoint& checkpoint) { return load(checkpoint, Destination{})->shape(); }
+  /// Whether the checkpoint names one of the architectures.
+  static bool knows(const Checkpoint& checkpoint);
   virtual ~LanguageModel() = default;
 
   virtual Device& device() const = 0;
@@ -36,7 +47,7 @@ class LanguageModel {
 /// Each is a folder beside this file; see CMakeLists.txt.
 struct Architecture {
   std::vector<std::string_view> names;  ///< Its model_type in config.json, and its general.architecture in GGUF.
-  std::unique_ptr<LanguageModel> (*load)(const Checkpoint& checkpoint, Device& device);
+  std::unique_ptr<LanguageModel> (*load)(const Checkpoint& checkpoint, const Destination& destination);
 };
 
 }  // namespace spate::hub

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <ranges>
 
 #include <nlohmann/json.hpp>
 
@@ -65,6 +66,41 @@ MarkedText marked_role(const std::string& role) {
   return MarkedText(role, !std::ranges::all_of(role, [](unsigned char c) { return std::isalpha(c) != 0 || c == '_'; }));
 }
 
+/// Every string of it counts as typed.
+jinja::Value typed_value(const nlohmann::ordered_json& value) {
+  if (value.is_string()) return MarkedText(value.get<std::string>(), true);
+  if (value.is_boolean()) return value.get<bool>();
+  const bool huge = value.is_number_unsigned() && value.get<uint64_t>() > INT64_MAX;
+  if (value.is_number_float() || huge) return value.get<double>();
+  if (value.is_number()) return value.get<int64_t>();
+  if (value.is_null()) return nullptr;
+  if (value.is_array()) return value | std::views::transform(typed_value) | std::ranges::to<jinja::List>();
+  jinja::Dict entries;
+  for (const auto& [key, item] : value.items()) entries.emplace_back(MarkedText(key, true), typed_value(item));
+  return entries;
+}
+
+jinja::Dict message_value(const Message& message, size_t number) {
+  require_utf8(message.role, fmt::format("the role of message {}", number));
+  require_utf8(message.content, fmt::format("message {}", number));
+  jinja::Dict entries{{"role", marked_role(message.role)}, {"content", MarkedText(message.content, true)}};
+  for (const auto& [key, text] : {std::pair("tool_call_id", &message.tool_call_id),
+                                  {"name", &message.name},
+                                  {"reasoning_content", &message.reasoning}}) {
+    if (!text->empty()) entries.emplace_back(key, MarkedText(*text, true));
+  }
+  jinja::List calls;
+  for (const ToolCall& call : message.tool_calls) {
+    // Templates want the arguments as an object, where OpenAI's API has text.
+    const auto arguments =
+        parse_ordered_json(call.arguments, fmt::format("the arguments of a call in message {}", number));
+    const jinja::Dict function{{"name", MarkedText(call.name, true)}, {"arguments", typed_value(arguments)}};
+    calls.emplace_back(jinja::Dict{{"id", MarkedText(call.id, true)}, {"type", "function"}, {"function", function}});
+  }
+  if (!calls.empty()) entries.emplace_back("tool_calls", std::move(calls));
+  return entries;
+}
+
 }  // namespace
 
 ChatFormat ChatFormat::load(const fs::path& folder) {
@@ -98,24 +134,32 @@ ChatFormat ChatFormat::load(const Gguf& file) {
   return format;
 }
 
-MarkedText ChatFormat::render_marked(std::span<const Message> messages) const {
+MarkedText ChatFormat::render_marked(std::span<const Message> messages, const ChatExtras& extras) const {
   if (messages.empty()) fail("the conversation has no messages");
   jinja::List list;
-  for (const Message& message : messages) {
-    require_utf8(message.role, fmt::format("the role of message {}", list.size() + 1));
-    require_utf8(message.content, fmt::format("message {}", list.size() + 1));
-    list.emplace_back(jinja::Dict{{"role", marked_role(message.role)}, {"content", MarkedText(message.content, true)}});
-  }
+  for (const Message& message : messages) list.emplace_back(message_value(message, list.size() + 1));
+  const jinja::Value tools =
+      extras.tools.empty() ? nullptr : typed_value(parse_ordered_json(extras.tools, "the list of tools"));
   jinja::Dict variables{
-      {"messages", std::move(list)}, {"add_generation_prompt", true}, {"tools", nullptr}, {"documents", nullptr}};
+      {"messages", std::move(list)}, {"add_generation_prompt", true}, {"tools", tools}, {"documents", nullptr}};
   for (const auto& [name, text] : special_tokens_) variables.emplace_back(name, text);
+  if (!extras.variables.empty()) {
+    const jinja::Value own = typed_value(parse_ordered_json(extras.variables, "the template's variables"));
+    for (const auto& [name, value] : own.dict()) {
+      if (jinja::find_entry(variables, name) != nullptr) fail("the template's variable '{}' can't be set", name.text());
+      variables.emplace_back(name, value);
+    }
+  }
   return template_->render(variables);
 }
 
-std::string ChatFormat::render(std::span<const Message> messages) const { return render_marked(messages).text(); }
+std::string ChatFormat::render(std::span<const Message> messages, const ChatExtras& extras) const {
+  return render_marked(messages, extras).text();
+}
 
-std::vector<Token> ChatFormat::encode(const Tokenizer& tokenizer, std::span<const Message> messages) const {
-  return tokenizer.encode(render_marked(messages));
+std::vector<Token> ChatFormat::encode(const Tokenizer& tokenizer, std::span<const Message> messages,
+                                      const ChatExtras& extras) const {
+  return tokenizer.encode(render_marked(messages, extras));
 }
 
 std::optional<std::string> ChatFormat::eos_token() const {

@@ -16,9 +16,25 @@ namespace jinja {
 class Template;
 }
 
+struct ToolCall {
+  std::string id;
+  std::string name;
+  std::string arguments;  ///< JSON.
+};
+
 struct Message {
   std::string role;
   std::string content;
+  std::vector<ToolCall> tool_calls;  ///< An assistant's.
+  std::string tool_call_id;          ///< Of the call that a tool answers.
+  std::string name;
+  std::string reasoning;
+};
+
+/// What a template is given besides the messages, as JSON; empty for none.
+struct ChatExtras {
+  std::string tools;      ///< An array of functions, as OpenAI's API describes them.
+  std::string variables;  ///< An object, such as {"enable_thinking": false}.
 };
 
 /// How a model wants a conversation written: its chat template, rendered as `transformers` renders it.
@@ -29,14 +45,15 @@ class ChatFormat {
   static ChatFormat load(const Gguf& file);
 
   /// The conversation, then the opening of the assistant's reply. Throws an Error when the template refuses it.
-  std::string render(std::span<const Message> messages) const;
+  std::string render(std::span<const Message> messages, const ChatExtras& extras = {}) const;
   /// The tokens of `render`, except that a control token typed inside a message stays text.
-  std::vector<Token> encode(const Tokenizer& tokenizer, std::span<const Message> messages) const;
+  std::vector<Token> encode(const Tokenizer& tokenizer, std::span<const Message> messages,
+                            const ChatExtras& extras = {}) const;
 
   std::optional<std::string> eos_token() const;
 
  private:
-  MarkedText render_marked(std::span<const Message> messages) const;
+  MarkedText render_marked(std::span<const Message> messages, const ChatExtras& extras) const;
 
   std::shared_ptr<const jinja::Template> template_;
   std::map<std::string, std::string> special_tokens_;  ///< By name, such as "bos_token".

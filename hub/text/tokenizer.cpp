@@ -42,6 +42,7 @@ struct Tokenizer::Parts {
         pre_tokenizers(std::move(spec.pre_tokenizers)),
         model(std::move(spec.model), special_ids(spec.added_tokens)),
         decoder(std::move(spec.decoder)),
+        opening(std::move(spec.opening)),
         size(model.size()) {
     std::vector<AddedToken> raw;
     std::vector<AddedToken> normalized;
@@ -80,6 +81,7 @@ struct Tokenizer::Parts {
   std::vector<PreTokenizer> pre_tokenizers;
   BytePairModel model;
   DecoderSpec decoder;
+  std::vector<Token> opening;
   size_t size;
   AddedTokenFinder raw_finder;
   AddedTokenFinder normalized_finder;
@@ -112,7 +114,25 @@ std::optional<Token> Tokenizer::find(std::string_view token_text) const {
 
 size_t Tokenizer::size() const { return parts_->size; }
 
-StreamDecoder::StreamDecoder(const Tokenizer& tokenizer) : parts_(tokenizer.parts_) {}
+const std::vector<Token>& Tokenizer::opening() const { return parts_->opening; }
+
+std::string Tokenizer::bytes_of(Token token) const {
+  MarkedText text(std::string(parts_->visible_text(token)));
+  if (text.size() == 0) {
+    const auto special = std::ranges::find(parts_->added_ids, token, [](const auto& entry) { return entry.second; });
+    return special == parts_->added_ids.end() ? "" : special->first;
+  }
+  const DecoderSpec& decoder = parts_->decoder;
+  if (decoder.byte_level) return from_byte_alphabet(text.text()).value_or(text.text());
+  for (const Replace& replace : decoder.replacements) text = replace(text);
+  const auto byte = decoder.byte_fallback ? fallback_byte(text.text()) : std::nullopt;
+  return byte ? std::string(1, *byte) : text.text();
+}
+
+StreamDecoder::StreamDecoder(const Tokenizer& tokenizer, bool in_the_middle)
+    : parts_(tokenizer.parts_),
+      at_first_token_(!in_the_middle),
+      stripped_(in_the_middle ? parts_->decoder.strip_count : 0) {}
 
 std::string StreamDecoder::push(Token token) {
   const DecoderSpec& decoder = parts_->decoder;

@@ -28,6 +28,11 @@ class Tokenizer {
   /// The same, except that a special token with a typed byte stays text.
   std::vector<Token> encode(const MarkedText& text) const;
 
+  /// The special tokens that go before a plain text, such as Llama's first.
+  const std::vector<Token>& opening() const;
+  /// A token by itself, special ones too. It need not be UTF-8.
+  std::string bytes_of(Token token) const;
+
   /// The token that the vocabulary spells so.
   std::optional<Token> find(std::string_view token_text) const;
   /// One more than the highest id.
@@ -43,7 +48,8 @@ class Tokenizer {
 /// Turns tokens into text as they come. Special tokens and ids outside the vocabulary give nothing.
 class StreamDecoder {
  public:
-  explicit StreamDecoder(const Tokenizer& tokenizer);
+  /// In the middle of a text, the first token keeps its leading space.
+  explicit StreamDecoder(const Tokenizer& tokenizer, bool in_the_middle = false);
 
   /// The whole characters that are now certain; often none. Bytes that aren't UTF-8 become U+FFFD.
   std::string push(Token token);

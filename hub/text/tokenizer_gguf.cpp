@@ -138,6 +138,11 @@ TokenizerSpec read_gguf_spec(const Gguf& file) {
     add_merges_by_score(file.numbers("tokenizer.ggml.scores"), kinds, spec.model);
     add_sentence_piece(settings, spec);
   }
+  const nlohmann::json& adds = member(settings, "add_bos_token");
+  const nlohmann::json& first = member(settings, "bos_token_id");
+  const nlohmann::json& pre = member(settings, "pre");
+  const bool usual = model == "llama" || pre == "llama-bpe" || pre == "llama3" || pre == "tekken";
+  if ((adds.is_null() ? usual : adds == true) && first.is_number_integer()) spec.opening = {first.get<Token>()};
   return spec;
 }
 

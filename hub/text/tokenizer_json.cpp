@@ -179,6 +179,21 @@ AddedToken read_added_token(const json& token) {
           .rstrip = flag_of(token, "rstrip")};
 }
 
+/// The special tokens that the post-processor puts before a single text.
+std::vector<Token> read_opening(const json& processor) {
+  std::vector<Token> tokens;
+  for (const json& step : steps_of(processor, "processors")) {
+    if (member(step, "type") != "TemplateProcessing") continue;
+    for (const json& piece : list_of(step, "single")) {
+      if (!piece.contains("SpecialToken")) break;
+      const std::string name = text_of(piece["SpecialToken"], "id");
+      for (const json& id : list_of(member(member(step, "special_tokens"), name), "ids"))
+        tokens.push_back(id_of(id, name));
+    }
+  }
+  return tokens;
+}
+
 TokenizerSpec read_spec(const json& root) {
   TokenizerSpec spec{.model = read_model(member(root, "model"))};
   for (const json& token : list_of(root, "added_tokens")) spec.added_tokens.push_back(read_added_token(token));
@@ -189,6 +204,7 @@ TokenizerSpec read_spec(const json& root) {
     spec.pre_tokenizers.push_back(read_pre_tokenizer(step));
   }
   spec.decoder = read_decoder(steps_of(member(root, "decoder"), "decoders"));
+  spec.opening = read_opening(member(root, "post_processor"));
   return spec;
 }
 

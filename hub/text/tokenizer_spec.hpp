@@ -48,6 +48,7 @@ struct TokenizerSpec {
   std::vector<PreTokenizer> pre_tokenizers;
   BytePairSpec model;
   DecoderSpec decoder;
+  std::vector<Token> opening;  ///< What goes before a plain text.
 };
 
 }  // namespace spate::hub

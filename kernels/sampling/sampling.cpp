@@ -30,16 +30,20 @@ struct Scores {
   Buffer logits;
   BufferOf<uint32_t> keys;
   BufferOf<uint32_t> peaks;
+  BufferOf<float> masses;
 };
 
-Scores scores_for(Device& device, const OperandChecker& check, const Buffer& logits, uint32_t rows,
-                  uint32_t vocabulary) {
+Scores scores_for(Device& device, const OperandChecker& check, const Buffer& logits, uint32_t rows, uint32_t vocabulary,
+                  SamplingScratch scratch) {
   check.sizes({{"rows", rows}, {"vocabulary", vocabulary}});
   const auto bundles = static_cast<uint32_t>(ceil_div(vocabulary, kBundle));
   check.indexable("logits", {.layers = rows, .rows = bundles, .columns = kBundle});
-  return {.logits = check.input("logits", logits, {.rows = rows, .columns = vocabulary}).buffer,
-          .keys = device.allocate<uint32_t>(uint64_t{rows} * bundles * kBundle),
-          .peaks = device.allocate<uint32_t>(uint64_t{rows} * bundles)};
+  const Buffer input = check.input("logits", logits, {.rows = rows, .columns = vocabulary}).buffer;
+  if (!scratch.keys) scratch = SamplingScratch::allocate(device, rows, vocabulary);
+  return {.logits = input,
+          .keys = checked(check, "scratch", scratch.keys, rows, uint64_t{bundles} * kBundle),
+          .peaks = checked(check, "scratch", scratch.peaks, rows, bundles),
+          .masses = checked(check, "scratch", scratch.masses, rows, bundles)};
 }
 
 /// The later passes are the same for logits of every dtype.
@@ -62,6 +66,13 @@ void Sampling::check() const {
   check_range("frequency_penalty", frequency_penalty, -kHuge, kHuge);
 }
 
+SamplingScratch SamplingScratch::allocate(Device& device, uint32_t rows, uint32_t vocabulary) {
+  const uint64_t bundles = rows * ceil_div(uint64_t{vocabulary}, kBundle);
+  return {.keys = device.allocate<uint32_t>(bundles * kBundle),
+          .peaks = device.allocate<uint32_t>(bundles),
+          .masses = device.allocate<float>(bundles)};
+}
+
 BufferOf<Sampling> upload_sampling(Device& device, const std::vector<Sampling>& rows) {
   for (const Sampling& row : rows) row.check();
   return device.upload(rows);
@@ -72,14 +83,13 @@ void sample(const Launch& launch, const SampleArguments& arguments) {
   const uint32_t count = arguments.vocabulary;
   Device& device = launch.recorder.device();
   const OperandChecker check("sample", launch);
-  const Scores scores = scores_for(device, check, arguments.logits, rows, count);
+  const Scores scores = scores_for(device, check, arguments.logits, rows, count, arguments.scratch);
   const auto settings = checked(check, "settings", arguments.settings, rows, 1);
   const auto tokens = checked(check, "tokens", arguments.tokens, rows, 1);
   BufferOf<uint32_t> banned;
   BufferOf<uint32_t> counts;
   if (arguments.banned) banned = checked(check, "banned", arguments.banned, rows, ceil_div(count, 32));
   if (arguments.counts) counts = checked(check, "counts", arguments.counts, rows, count);
-  const auto masses = device.allocate<float>(scores.peaks.size());
 
   ml::sample_scores(launch, {.logits = scores.logits,
                              .keys = scores.keys,
@@ -89,7 +99,7 @@ void sample(const Launch& launch, const SampleArguments& arguments) {
                              .settings = Buffer(settings),
                              .banned = banned,
                              .counts = counts,
-                             .masses = masses,
+                             .masses = scores.masses,
                              .has_banned = banned ? 1U : 0U,
                              .has_counts = counts ? 1U : 0U,
                              .step = arguments.step});
@@ -98,7 +108,7 @@ void sample(const Launch& launch, const SampleArguments& arguments) {
                                       .rows = rows,
                                       .count = count,
                                       .settings = Buffer(settings),
-                                      .masses = masses,
+                                      .masses = scores.masses,
                                       .counts = counts,
                                       .winners = tokens,
                                       .has_counts = counts ? 1U : 0U,
@@ -111,7 +121,7 @@ void top_k(const Launch& launch, const TopKArguments& arguments) {
   const uint32_t k = arguments.k;
   Device& device = launch.recorder.device();
   const OperandChecker check("top_k", launch);
-  const Scores scores = scores_for(device, check, arguments.logits, rows, count);
+  const Scores scores = scores_for(device, check, arguments.logits, rows, count, arguments.scratch);
   if (k == 0 || k > count) fail("top_k: k is {}; it must be from 1 to the vocabulary's {}", k, count);
   const auto values = checked(check, "values", arguments.values, rows, k);
   const auto tokens = checked(check, "tokens", arguments.tokens, rows, k);
@@ -122,6 +132,20 @@ void top_k(const Launch& launch, const TopKArguments& arguments) {
   ml::top_k_gather(on_keys(launch),
                    {.keys = scores.keys, .peaks = scores.peaks, .rows = rows, .count = count, .ranks = ranks, .k = k});
   ml::top_k_order(on_keys(launch), {.ranks = ranks, .values = values, .tokens = tokens, .rows = rows, .k = k});
+}
+
+void log_probabilities(const Launch& launch, const LogProbabilityArguments& arguments) {
+  const uint32_t rows = arguments.rows;
+  const uint32_t count = arguments.vocabulary;
+  const OperandChecker check("log_probabilities", launch);
+  check.sizes({{"rows", rows}, {"vocabulary", count}, {"k", arguments.k}});
+  ml::log_probabilities(launch,
+                        {.logits = check.input("logits", arguments.logits, {.rows = rows, .columns = count}).buffer,
+                         .tokens = checked(check, "tokens", arguments.tokens, rows, arguments.k),
+                         .values = checked(check, "values", arguments.values, rows, arguments.k),
+                         .rows = rows,
+                         .count = count,
+                         .k = arguments.k});
 }
 
 }  // namespace spate::kernels

@@ -34,6 +34,15 @@ struct Sampling {
 /// Checks each row's settings, and puts them on the device. They may be written again between replays.
 BufferOf<Sampling> upload_sampling(Device& device, const std::vector<Sampling>& rows);
 
+/// The memory that `sample` and `top_k` work in. Launches that never run together can share one.
+struct SamplingScratch {
+  static SamplingScratch allocate(Device& device, uint32_t rows, uint32_t vocabulary);
+
+  BufferOf<uint32_t> keys;
+  BufferOf<uint32_t> peaks;
+  BufferOf<float> masses;
+};
+
 struct SampleArguments {
   Buffer logits;  ///< [rows, vocabulary] in the launch's dtype.
   uint32_t rows = 1;
@@ -44,7 +53,8 @@ struct SampleArguments {
   BufferOf<uint32_t> banned;
   /// [rows, vocabulary], or none: how often each token has been seen. Each draw adds its own.
   BufferOf<uint32_t> counts;
-  BufferOf<uint32_t> tokens;  ///< [rows]: the result.
+  BufferOf<uint32_t> tokens;     ///< [rows]: the result.
+  SamplingScratch scratch = {};  ///< For this many rows or more; by default the launch's own.
 };
 
 /// Draws a token for each row.
@@ -57,10 +67,24 @@ struct TopKArguments {
   uint32_t k = 0;
   BufferOf<float> values;     ///< [rows, k]
   BufferOf<uint32_t> tokens;  ///< [rows, k]
+  SamplingScratch scratch = {};
 };
 
 /// Each row's k highest logits, from the highest down, and ties from the lower token up. NaN and -infinity are never
 /// taken; a row that has too few others ends with -infinity and kNoToken.
 void top_k(const Launch& launch, const TopKArguments& arguments);
+
+struct LogProbabilityArguments {
+  Buffer logits;  ///< [rows, vocabulary] in the launch's dtype.
+  uint32_t rows = 1;
+  uint32_t vocabulary = 0;
+  uint32_t k = 1;
+  BufferOf<uint32_t> tokens;  ///< [rows, k]
+  BufferOf<float> values;     ///< [rows, k]: the result.
+};
+
+/// The natural logarithm of each token's probability in its row's softmax. NaN counts as -infinity. Such a token, and
+/// one outside the vocabulary, gets the lowest finite number.
+void log_probabilities(const Launch& launch, const LogProbabilityArguments& arguments);
 
 }  // namespace spate::kernels

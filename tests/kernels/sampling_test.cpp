@@ -326,6 +326,29 @@ TEST_P(Sample, ADrawDependsOnItsSeedAndItsStepAlone) {
   }
 }
 
+TEST_P(Sample, LogProbabilitiesAreThoseOfTheSoftmax) {
+  for_each_kernel("log_probabilities", [&](const Launch& launch) {
+    for (const uint32_t count : {5U, 1000U}) {
+      Numbers all = random_logits(2 * count, count, 30);
+      all[1] = kNan;
+      all[count + 2] = -kInfinity;
+      const Tensor logits(device(), launch.dtype, all, 3);
+      const Tokens tokens{0, 1, count - 1, 2, kNoToken, 4};
+      const auto values = output<float>(6);
+      log_probabilities(launch, {logits, 2, count, 3, upload(tokens), values});
+      launch.recorder.finish().run();
+      for (size_t i = 0; const float value : values.read()) {
+        const auto row = std::span(logits.numbers()).subspan(i / 3 * count, count);
+        const uint32_t token = tokens[i++];
+        double total = 0;
+        for (const uint32_t other : ranked(row)) total += std::exp(row[other]);
+        const bool possible = token < count && row[token] > -kInfinity;
+        EXPECT_NEAR(value, possible ? row[token] - std::log(total) : std::numeric_limits<float>::lowest(), 3e-5) << i;
+      }
+    }
+  });
+}
+
 TEST_P(Sample, RefusesWhatItCannotDo) {
   const auto refuses = [](const char* message) { return testing::ThrowsMessage<Error>(HasSubstr(message)); };
   EXPECT_THAT([] { Sampling{.temperature = -1}.check(); }, refuses("temperature is -1"));

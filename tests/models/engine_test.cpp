@@ -5,6 +5,7 @@
 #include <gmock/gmock.h>
 
 #include "models.hpp"
+#include "spate/hub/engine/memory_need.hpp"
 
 namespace spate::hub {
 namespace {
@@ -35,18 +36,21 @@ class Serving : public test::ModelTest {
   static constexpr kernels::Sampling kWarm{.temperature = 1, .seed = 5};
 
   static Engine engine_for(const LanguageModel& model, uint32_t streams, std::optional<uint32_t> context = {}) {
-    return {model, registry(), {{.streams = streams, .precision = Scalar::F32, .chunk = 32}, context}};
+    return {model, registry(), {{.streams = streams, .precision = Scalar::F32, .chunk = 32, .context = context}}};
   }
 
   static Tokens alone(const LanguageModel& model, const Tokens& prompt, uint32_t count,
                       kernels::Sampling sampling = {}) {
-    Decoder decoder(model, registry(), {.precision = Scalar::F32});
+    Decoder decoder(model, registry(), {.streams = 3, .precision = Scalar::F32});
     const Place place{.pages = {0, 1, 2}};
     decoder.resize_cache(3);
     decoder.prefill(place, 0, std::span(prompt).first(prompt.size() - 1));
     Tokens all = prompt;
     while (all.size() < prompt.size() + count) {
-      decoder.begin(std::array{Stream{place, static_cast<uint32_t>(all.size() - 1), all.back(), sampling}});
+      decoder.begin(std::array{Stream{place,
+                                      static_cast<uint32_t>(all.size() - 1),
+                                      all.back(),
+                                      {sampling, std::span(all).subspan(prompt.size())}}});
       decoder.queue_step();
       all.push_back(decoder.take_step()[0]);
     }
@@ -55,8 +59,8 @@ class Serving : public test::ModelTest {
 
   Answer& ask(Engine& engine, Request request, size_t cancel_after = SIZE_MAX) {
     Answer& answer = answers_.emplace_back();
-    request.on_token = [&answer, cancel_after](Token token) {
-      answer.tokens.push_back(token);
+    request.on_token = [&answer, cancel_after](const Drawn& drawn) {
+      answer.tokens.push_back(drawn.token);
       return answer.tokens.size() < cancel_after;
     };
     request.on_end = [&answer](const Outcome& outcome) { answer.outcome = outcome; };
@@ -155,21 +159,91 @@ TEST_P(Serving, AConversationsPrefixIsReused) {
 TEST_P(Serving, TheCacheShrinksUnderARunningReplyAndGrowsAgain) {
   const auto model = load("long_f32");
   Engine engine = engine_for(*model, 2);
+  const Cache& cache = engine.decoder().cache();
+  served(engine, *model, prompt_of(300, 2));
+  // It gets the last page, which must then move.
   const Answer& running = ask(engine, {.prompt = prompt_of(10, 1), .max_tokens = 60});
-  const Answer& brief = ask(engine, {.prompt = prompt_of(300, 2), .max_tokens = 1});
-  while (!brief.outcome) engine.advance();
-  const uint64_t page = engine.decoder().cache().bytes() / 4;
-  engine.shrink(256);
-  EXPECT_EQ(engine.decoder().cache().bytes(), 2 * page);
+  while (running.tokens.size() < 5) engine.advance();
+  ASSERT_EQ(cache.pages(), 4U);
+  engine.shrink(2);
+  EXPECT_EQ(cache.pages(), 2U);
+  engine.advance();
+  EXPECT_EQ(served(engine, *model, prompt_of(140, 2)).reused_tokens, 128U);
+  EXPECT_EQ(running.tokens, alone(*model, prompt_of(10, 1), 60));
+
+  const Answer& last = ask(engine, {.prompt = prompt_of(7, 3), .max_tokens = 9});
   engine.advance();
   engine.shrink(0);
-  EXPECT_EQ(engine.decoder().cache().bytes(), page);
-  EXPECT_FALSE(running.outcome);
-  served(engine, *model, prompt_of(300, 2));
-  EXPECT_EQ(running.tokens, alone(*model, prompt_of(10, 1), 60));
+  EXPECT_EQ(cache.pages(), 1U);
+  engine.run();
+  EXPECT_EQ(last.tokens, alone(*model, prompt_of(7, 3), 9));
   engine.shrink(0);
-  EXPECT_EQ(engine.decoder().cache().bytes(), 0U);
+  EXPECT_EQ(cache.page_memory().held(), 0U);
   served(engine, *model, prompt_of(5, 2));
+}
+
+TEST_P(Serving, WithNoRoomToGrowARequestWaitsOrEndsWithTheLengths) {
+  const auto model = load("long_f32");
+  Engine engine(*model, registry(), {{.streams = 2, .precision = Scalar::F32}, [] { return 0; }});
+  engine.decoder().resize_cache(1);
+  const uint64_t held = engine.decoder().cache().page_memory().held();
+  const std::array answers{&ask(engine, {.prompt = prompt_of(20, 1), .max_tokens = 5}),
+                           &ask(engine, {.prompt = prompt_of(125, 2), .max_tokens = 50}),
+                           &ask(engine, {.prompt = prompt_of(129, 3), .max_tokens = 1}),
+                           &ask(engine, {.prompt = prompt_of(9, 4), .max_tokens = 2})};
+  engine.run();
+  EXPECT_EQ(answers[0]->tokens, alone(*model, prompt_of(20, 1), 5));
+  EXPECT_EQ(answers[1]->tokens, alone(*model, prompt_of(125, 2), 4));
+  EXPECT_THAT(answers[1]->outcome->failure,
+              HasSubstr("stops after 4 tokens: for lack of memory the context holds 128"));
+  EXPECT_THAT(answers[2]->outcome->failure, HasSubstr("has 129 tokens, and for lack of memory the context holds 128"));
+  EXPECT_EQ(answers[3]->outcome->ending, Ending::TokenLimit);
+  EXPECT_EQ(engine.decoder().cache().page_memory().held(), held);
+}
+
+TEST_P(Serving, ARequestIsCancelledWhileItWaitsOrItsPromptGoesIn) {
+  const auto model = load("long_f32");
+  Engine engine = engine_for(*model, 1);
+  bool gone = false;
+  const auto is_gone = [&] { return gone; };
+  const Answer& prefilling = ask(engine, {.prompt = prompt_of(300, 1), .is_cancelled = is_gone});
+  const Answer& waiting = ask(engine, {.prompt = prompt_of(5, 2), .is_cancelled = is_gone});
+  engine.advance();
+  gone = true;
+  EXPECT_FALSE(engine.advance());
+  EXPECT_EQ(prefilling.outcome->ending, Ending::Cancelled);
+  EXPECT_EQ(waiting.outcome->ending, Ending::Cancelled);
+  EXPECT_EQ(served(engine, *model, prompt_of(40, 1)).reused_tokens, 32U);
+}
+
+TEST_P(Serving, PenaltiesFollowARequestFromRowToRow) {
+  const auto model = load("long_f32");
+  const kernels::Sampling sparing{.presence_penalty = 1000};
+  Engine engine = engine_for(*model, 2);
+  const Answer& plain = ask(engine, {.prompt = prompt_of(4, 1), .max_tokens = 30});
+  const Answer& spared = ask(engine, {.prompt = prompt_of(4, 1), .max_tokens = 90, .sampling = sparing});
+  engine.run();
+  EXPECT_EQ(plain.tokens, alone(*model, prompt_of(4, 1), 30));
+  EXPECT_EQ(std::set(spared.tokens.begin(), spared.tokens.end()).size(), 90U);
+  const Tokens unspared = alone(*model, prompt_of(4, 1), 90);
+  EXPECT_LT(std::set(unspared.begin(), unspared.end()).size(), 90U);
+}
+
+TEST_P(Serving, TheNeedIsKnownBeforehandAndIsNeverExceeded) {
+  for (const char* name : {"long_f32", "qwen3_5"}) {
+    const DecoderOptions options{.streams = 4};
+    const ModelShape shape = LanguageModel::measure(Checkpoint(test::model_folder(name)));
+    const uint64_t before = device().memory().used;
+    const auto model = load(name);
+    Engine engine(*model, registry(), {options});
+    engine.grow(4);
+    for (uint32_t i = 0; i < 4; ++i) {
+      ask(engine,
+          {.prompt = prompt_of(100, i), .max_tokens = 9, .sampling = {.presence_penalty = 1}, .wants_odds = true});
+    }
+    engine.run();
+    EXPECT_LE(device().memory().used - before, memory_need(shape, device().info(), options, 512)) << name;
+  }
 }
 
 TEST_P(Serving, ARequestThatCanNeverBeServedIsRefusedAtOnce) {
@@ -190,9 +264,9 @@ TEST_P(Serving, ARequestThatCanNeverBeServedIsRefusedAtOnce) {
 SPATE_ON_EVERY_BACKEND(Serving);
 
 TEST(SequenceTable, AnIdleSequenceLosesItsPagesOnlyWhenNoneIsFree) {
-  Sequences sequences(3, 4, false);
+  Sequences sequences(3, false);
   const auto hold = [&](const Tokens& prompt) {
-    Sequence& sequence = *sequences.take(prompt, static_cast<uint32_t>(prompt.size()));
+    Sequence& sequence = *sequences.take(prompt, static_cast<uint32_t>(prompt.size()), 4);
     const std::vector<uint32_t> pages = sequence.place.pages;
     sequence.cached = static_cast<uint32_t>(prompt.size());
     sequences.give_back(sequence);
@@ -201,8 +275,8 @@ TEST(SequenceTable, AnIdleSequenceLosesItsPagesOnlyWhenNoneIsFree) {
   EXPECT_THAT(hold(Tokens(200, 1)), ElementsAre(0, 1));
   EXPECT_THAT(hold(Tokens(100, 2)), ElementsAre(2));
   EXPECT_THAT(hold(Tokens(200, 3)), ElementsAre(3, 0));
-  EXPECT_EQ(sequences.take(Tokens(101, 2), 384)->cached, 100U);
-  EXPECT_EQ(sequences.take(Tokens(200, 3), 200), nullptr);
+  EXPECT_EQ(sequences.take(Tokens(101, 2), 384, 4)->cached, 100U);
+  EXPECT_EQ(sequences.take(Tokens(200, 3), 200, 4), nullptr);
 }
 
 }  // namespace

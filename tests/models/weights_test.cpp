@@ -59,7 +59,8 @@ class WeightKernels : public test::ModelTest {
   /// On each matrix, in each way. Lavapipe compiles slowly, so there it is only in the registry's own.
   static void on_each_matrix(const Check& check) {
     static const Gguf file = Gguf::open(test::model_folder("weights.gguf"));
-    WeightLoader load(file, device(), "the test");
+    WeightSpace space({&device()});
+    WeightLoader load(file, space, "the test");
     for (const std::string& tensor : file.names()) {
       if (!tensor.ends_with(".weight")) continue;
       const std::string name = tensor.substr(0, tensor.rfind('.'));

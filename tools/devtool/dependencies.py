@@ -25,11 +25,13 @@ TOOLCHAIN = """
     wgpu-native=27.0.4 webgpu-headers=0.0.0.2024.11.12.bac5208
     cuda-nvrtc-dev=13.0 cuda-cudart-dev=13.0
     gtest=1.17 gmock=1.17 cli11=2.7 nlohmann_json=3.12 fmt=12.2 xxhash=0.8 indicators=2.3
-    cpp-httplib=0.43 libcurl=8.23 openssl=3.6 pcre2=10.47 libutf8proc=2.11
+    cpp-httplib=0.43 libcurl=8.23 openssl=3.6 pcre2=10.47 libutf8proc=2.11 avahi=0.8 prometheus-cpp=1.3
 """
 CLANG = "clangdev=22.1.0 llvmdev=22.1.0"
 LINTERS = "clang-tools=22.1.0 clang-22=22.1.0 ruff=0.16.9 mypy=2.3.0"
-ORACLES = "python=3.12 pytorch-cpu=2.13 transformers=5.17 numpy=2 jinja2=3.1"
+ORACLES = """
+    python=3.12 pytorch-cpu=2.13 transformers=5.17 numpy=2 jinja2=3.1 openai=2.29 prometheus_client=0.26 zeroconf=0.147
+"""
 DRIVER_SUPPORT = "libegl=1.7 xorg-libxext=1.3"
 
 RATTLER = "py-rattler==0.30.0"

@@ -1,4 +1,5 @@
 #include <cstdio>
+#include <future>
 #include <iostream>
 
 #include <unistd.h>
@@ -14,8 +15,8 @@ namespace {
 
 class Conversation {
  public:
-  Conversation(const ChatModel& model, Engine& engine, const ChatOptions& options, bool verbose)
-      : model_(model), engine_(engine), options_(options), verbose_(verbose) {
+  Conversation(const ChatText& text, Engine& engine, const ChatOptions& options, bool verbose)
+      : text_(text), decoder_(text.tokenizer()), engine_(engine), options_(options), verbose_(verbose) {
     if (options.system) messages_.push_back({.role = "system", .content = *options.system});
   }
 
@@ -23,18 +24,26 @@ class Conversation {
   void submit(const std::string& prompt) {
     std::vector<Message> messages = messages_;
     messages.push_back({.role = "user", .content = prompt});
-    const auto on_text = [this](std::string_view text) {
-      messages_.back().content += text;
-      write_result(text);
+    Request request = text_.request(text_.format().encode(text_.tokenizer(), messages), options_.reply);
+    request.on_token = [this](const Drawn& drawn) {
+      show(decoder_.push(drawn.token));
+      return true;
     };
-    engine_.submit(model_.request(messages, options_.reply, on_text, [this](const Outcome& outcome) { end(outcome); }));
+    request.on_end = [this](const Outcome& outcome) { end(outcome); };
+    engine_.submit(std::move(request));
     messages.push_back({.role = "assistant"});
     messages_ = std::move(messages);
   }
 
  private:
-  void end(const Outcome& outcome) const {
-    if (outcome.ending == Ending::Failed) fail("{}", outcome.failure);
+  void show(std::string_view text) {
+    messages_.back().content += text;
+    write_result(text);
+  }
+
+  void end(const Outcome& outcome) {
+    show(decoder_.finish());
+    if (!outcome.failure.empty()) fail("{}", outcome.failure);
     write_result("\n");
     if (outcome.ending == Ending::ContextFull) {
       fmt::print(stderr, "note: the reply stops after {} tokens, as the model's context is full\n",
@@ -47,7 +56,8 @@ class Conversation {
                outcome.prompt_tokens, outcome.reused_tokens, outcome.reply_tokens, options_.reply.seed);
   }
 
-  const ChatModel& model_;
+  const ChatText& text_;
+  StreamDecoder decoder_;
   Engine& engine_;
   const ChatOptions& options_;
   bool verbose_;
@@ -99,9 +109,13 @@ void chat(const CommonOptions& common, const ChatOptions& options) {
          options.images.empty() ? "--detail" : "--image");
   }
   const Setup setup(common);
-  const ChatModel model(Checkpoint(resolve_model(common.model)), setup.device());
-  Engine engine(model.model(), setup.registry(), {{.precision = common.precision}});
-  Conversation conversation(model, engine, options, common.verbose);
+  const Checkpoint checkpoint(resolve_model(common.model));
+  auto read_text = std::async(std::launch::async, [&] { return ChatText(checkpoint); });
+  const auto model = LanguageModel::load(checkpoint, setup.device());
+  const ChatText text = read_text.get();
+  text.format();  // A base model is refused before anyone types.
+  Engine engine(*model, setup.registry(), {{.precision = common.precision}});
+  Conversation conversation(text, engine, options, common.verbose);
   if (options.prompt) {
     conversation.submit(*options.prompt);
     engine.run();

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "setup.hpp"
-#include "spate/hub/engine/chat_model.hpp"
+#include "spate/hub/engine/chat_text.hpp"
 #include "spate/hub/engine/speed.hpp"
 
 namespace spate::hub {

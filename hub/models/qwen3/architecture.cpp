@@ -4,10 +4,10 @@ namespace spate::hub {
 
 /// Llama with an RMS norm of each query and key.
 Architecture qwen3_architecture() {
-  return {.names = {"qwen3"}, .load = [](const Checkpoint& checkpoint, Device& device) {
+  return {.names = {"qwen3"}, .load = [](const Checkpoint& checkpoint, const Destination& destination) {
             TransformerConfig config = TransformerConfig::read(checkpoint, {.head_size = 128});
             config.head_norms = true;
-            return load_transformer(config, checkpoint, device);
+            return load_transformer(config, checkpoint, destination);
           }};
 }
 

@@ -81,20 +81,20 @@ DeltaNet load_delta_net(WeightLoader& load, const LayerNames& name, const Hybrid
   return {.shape = shape,
           .in = load.linear(parts, model.width),
           .out = load.linear({{name("linear_attn.out_proj", "ssm_out"), model.width}}, shape.width()),
-          .taps = load.device().upload(taps),
-          .decays = load.device().upload(decays),
+          .taps = load.upload(taps),
+          .decays = load.upload(decays),
           .norm = {load.upload_padded(gain), model.epsilon},
           .keys_in_turn = from_gguf};
 }
 
-std::unique_ptr<LanguageModel> load_qwen3_5(const Checkpoint& checkpoint, Device& device) {
+std::unique_ptr<LanguageModel> load_qwen3_5(const Checkpoint& checkpoint, const Destination& destination) {
   const bool from_gguf = checkpoint.gguf() != nullptr;
   TransformerConfig config = TransformerConfig::read(checkpoint, {.head_size = 256, .turned_share = 0.25});
   config.head_norms = config.gated_attention = true;
   config.gain_offset = from_gguf ? 0 : 1;
   const HybridConfig hybrid = read_hybrid(checkpoint, config.layers);
   if (checkpoint.tensors().find("model.language_model.norm.weight") != nullptr) config.prefix = "model.language_model.";
-  return load_transformer(config, checkpoint, device,
+  return load_transformer(config, checkpoint, destination,
                           [&](WeightLoader& load, const LayerNames& name, uint32_t layer) -> std::optional<DeltaNet> {
                             if (!hybrid.is_recurrent[layer]) return std::nullopt;
                             return load_delta_net(load, name, hybrid, config, from_gguf);

@@ -25,10 +25,10 @@ struct TransformerWeights {
 
 class Transformer : public LanguageModel {
  public:
-  Transformer(Device& device, const ModelShape& shape, TransformerWeights weights)
-      : device_(device), shape_(shape), weights_(std::move(weights)) {}
+  Transformer(Device* device, ModelShape shape, TransformerWeights weights)
+      : device_(device), shape_(std::move(shape)), weights_(std::move(weights)) {}
 
-  Device& device() const override { return device_; }
+  Device& device() const override { return *device_; }
   const ModelShape& shape() const override { return shape_; }
 
   void absorb(Pass& pass) const override {
@@ -44,26 +44,28 @@ class Transformer : public LanguageModel {
   }
 
  private:
-  Device& device_;
+  Device* device_;
   ModelShape shape_;
   TransformerWeights weights_;
 };
 
 class TransformerLoader {
  public:
-  TransformerLoader(const TransformerConfig& config, const Checkpoint& checkpoint, Device& device)
+  TransformerLoader(const TransformerConfig& config, const Checkpoint& checkpoint, WeightSpace& space)
       : config_(config),
         checkpoint_(checkpoint),
         settings_name_(checkpoint.pick("config.json", "its metadata")),
-        load_(checkpoint.tensors(), device, settings_name_) {}
+        load_(checkpoint.tensors(), space, settings_name_) {}
 
   TransformerWeights load(const RecurrentLoader& recurrent) {
     const std::string beyond = names_in(config_.layers + config_.unused_layers)("input_layernorm", "attn_norm");
     if (has(beyond)) fail("the weights have more layers than the {} of {}", config_.layers, settings_name_);
-    frequencies_ = load_.device().upload(frequencies());
+    frequencies_ = load_.upload(frequencies());
 
     const auto [embedding, output] = embedding_and_output();
-    TransformerWeights weights{.embedding = load_.linear({{embedding, config_.vocabulary}}, config_.width)};
+    const WeightLoader::Part table{embedding, config_.vocabulary};
+    TransformerWeights weights{.embedding = output == embedding ? load_.linear({table}, config_.width)
+                                                                : load_.table(table, config_.width)};
     for (uint32_t i = 0; i < config_.layers; ++i) weights.layers.push_back(layer(i, recurrent));
     weights.norm = norm(outside_layers("norm", "output_norm"));
     weights.output = weights.embedding;
@@ -146,7 +148,7 @@ class TransformerLoader {
     if (config_.head_norms) {
       std::vector<float> both = gains(name("self_attn.q_norm", "attn_q_norm"), size);
       both.append_range(gains(name("self_attn.k_norm", "attn_k_norm"), size));
-      result.head_gains = load_.device().upload(both);
+      result.head_gains = load_.upload(both);
     }
     return result;
   }
@@ -190,9 +192,11 @@ ModelShape shape_of(const TransformerConfig& config, const TransformerWeights& w
   ModelShape shape{.vocabulary = config.vocabulary,
                    .longest_context = config.longest_context,
                    .cache = {.attention = config.attention},
+                   .width = config.width,
                    .step_bytes = weights.output.bytes()};
   const auto count = [&](const Linear& first, const Linear& second) {
     for (const Linear* linear : {&first, &second}) {
+      shape.matrices.emplace(linear->rows, linear->columns);
       shape.step_bytes += linear->bytes();
       shape.largest_matrix = std::max(shape.largest_matrix, uint64_t{linear->rows} * kernels::padded(linear->columns));
     }
@@ -210,12 +214,18 @@ ModelShape shape_of(const TransformerConfig& config, const TransformerWeights& w
 }  // namespace
 
 std::unique_ptr<LanguageModel> load_transformer(const TransformerConfig& config, const Checkpoint& checkpoint,
-                                                Device& device, const RecurrentLoader& recurrent) {
-  TransformerLoader loader(config, checkpoint, device);
-  TransformerWeights weights = loader.load(recurrent);
+                                                const Destination& destination, const RecurrentLoader& recurrent) {
+  WeightSpace plan({});
+  TransformerLoader measuring(config, checkpoint, plan);
+  TransformerWeights weights = measuring.load(recurrent);
   ModelShape shape = shape_of(config, weights);
-  shape.all_f32 = loader.all_f32();
-  return std::make_unique<Transformer>(device, shape, std::move(weights));
+  shape.weight_bytes = plan.bytes();
+  shape.all_f32 = measuring.all_f32();
+  if (destination.device != nullptr) {
+    WeightSpace space(destination, plan.sizes());
+    weights = TransformerLoader(config, checkpoint, space).load(recurrent);
+  }
+  return std::make_unique<Transformer>(destination.device, std::move(shape), std::move(weights));
 }
 
 }  // namespace spate::hub

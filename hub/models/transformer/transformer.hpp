@@ -15,6 +15,6 @@ using RecurrentLoader = std::function<std::optional<DeltaNet>(WeightLoader&, con
 
 /// A decoder of pre-norm layers, each a mixer and then a SwiGLU.
 std::unique_ptr<LanguageModel> load_transformer(const TransformerConfig& config, const Checkpoint& checkpoint,
-                                                Device& device, const RecurrentLoader& recurrent = {});
+                                                const Destination& destination, const RecurrentLoader& recurrent = {});
 
 }  // namespace spate::hub
