@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <ranges>
 
 #include "spate/compiler/base/fail.hpp"
 #include "spate/kernels/common/operand.hpp"
@@ -64,7 +65,8 @@ DecoderOptions DecoderOptions::settled(const ModelShape& shape, const DeviceInfo
           .precision = scalar,
           .chunk = round_up(std::max(chunk.value_or(device.kind == DeviceKind::Gpu ? 512 : 128), 1U), kLeastChunk),
           .on_matrix_units = scalar == Scalar::F16 && on_matrix_units.value_or(batches_quickly(device)),
-          .context = std::clamp<uint64_t>(context.value_or(UINT32_MAX), 1, std::min<uint64_t>(for_all, INT32_MAX))};
+          .context = std::clamp<uint64_t>(context.value_or(UINT32_MAX), 1, std::min<uint64_t>(for_all, INT32_MAX)),
+          .accounts = accounts};
 }
 
 Decoder::Decoder(const LanguageModel& model, const Registry& registry, const DecoderOptions& options)
@@ -78,7 +80,7 @@ Decoder::Decoder(const DecoderOptions& settled, const LanguageModel& model, cons
       precision_(*settled.precision),
       chunk_(*settled.chunk),
       on_matrix_units_(*settled.on_matrix_units),
-      cache_(device_, model.shape().cache, precision_, most_streams_, pages_for(*settled.context)),
+      cache_(device_, model.shape().cache, precision_, most_streams_, pages_for(*settled.context), settled.accounts),
       workspace_(device_),
       logits_(device_.allocate<float>(uint64_t{std::bit_ceil(most_streams_)} * model.shape().vocabulary)),
       sampler_(device_, std::bit_ceil(most_streams_), model.shape().vocabulary),
@@ -95,6 +97,12 @@ uint64_t Decoder::bytes_for_cache(uint32_t pages) const {
   return cache_.bytes_at(pages) + (model_.shape().cache.page_bytes(precision_) * 2 * pages_of_one(pages));
 }
 
+uint32_t Decoder::pages_within(uint64_t bytes) const {
+  const auto all = std::views::iota(1U, cache_.most_pages() + 1);
+  const auto fits = [&](uint32_t pages) { return bytes_for_cache(pages) <= bytes; };
+  return static_cast<uint32_t>(std::ranges::partition_point(all, fits) - all.begin());
+}
+
 /// A chunk that the driver dropped must be noticed before anything rests on it.
 void Decoder::finish_prefill() {
   if (last_chunk_ != nullptr) last_chunk_->recording.wait();
@@ -108,15 +116,26 @@ void Decoder::resize_cache(uint32_t pages) {
     step_replays_.clear();
     last_step_ = last_taken_ = nullptr;
   }
-  if (!cache_.resizes_in_place() || pages_of_one(pages) != prompt_inputs_.batch.pages_stride) {
+  const uint32_t before = cache_.pages();
+  const bool lines_change = pages_of_one(pages) != pages_of_one(before);
+  if (lines_change || !cache_.resizes_in_place()) {
     prompt_replays_.clear();
     last_chunk_ = nullptr;
     prompt_inputs_ = {};
-    workspace_.drop("keys");
-    workspace_.drop("values");
-    device_.trim();
   }
+  if (lines_change) LinedUp::drop_from(workspace_);
+  device_.trim();
   cache_.resize(pages);
+  // Now, while there is known to be room, and not when a prompt comes.
+  try {
+    const CacheShape& shape = model_.shape().cache;
+    if (shape.attention_layers > 0) LinedUp::in(workspace_, shape.attention, precision_, pages_of_one(pages), chunk_);
+  } catch (const OutOfMemory&) {
+    LinedUp::drop_from(workspace_);
+    if (pages < before) return;
+    cache_.resize(before);
+    throw;
+  }
 }
 
 void Decoder::move_pages(std::span<const PageMove> moves) {

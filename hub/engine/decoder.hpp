@@ -25,6 +25,7 @@ struct DecoderOptions {
   std::optional<bool> on_matrix_units;  ///< Whether a few tokens share their products; by default where that is quick.
   /// The most tokens in the cache, for all streams together; by default the model's context for each.
   std::optional<uint32_t> context;
+  CacheAccounts accounts;
 
   /// Gives every choice that was left open. Throws an Error when the device can't do one.
   DecoderOptions settled(const ModelShape& shape, const DeviceInfo& device) const;
@@ -58,6 +59,8 @@ class Decoder {
   void move_pages(std::span<const PageMove> moves);
   /// The memory that comes and goes with a cache of that many pages.
   uint64_t bytes_for_cache(uint32_t pages) const;
+  /// The most pages for which that is no more than these bytes.
+  uint32_t pages_within(uint64_t bytes) const;
 
   /// Puts tokens in the cache from `position` on. It may return before they are there.
   void prefill(const Place& place, uint32_t position, std::span<const Token> tokens);

@@ -1,7 +1,6 @@
 #include "spate/hub/engine/engine.hpp"
 
 #include <algorithm>
-#include <ranges>
 #include <utility>
 
 #include "spate/compiler/base/fail.hpp"
@@ -26,9 +25,8 @@ void Engine::Job::end(Ending ending, std::string failure) {
   outcome.failure = std::move(failure);
 }
 
-Engine::Engine(const LanguageModel& model, const Registry& registry, const EngineOptions& options)
-    : options_(options),
-      decoder_(model, registry, options),
+Engine::Engine(const LanguageModel& model, const Registry& registry, const DecoderOptions& options)
+    : decoder_(model, registry, options),
       vocabulary_(model.shape().vocabulary),
       context_(std::min({options.context.value_or(UINT32_MAX), model.shape().longest_context,
                          decoder_.cache().most_pages() * kPageTokens})),
@@ -62,10 +60,10 @@ bool Engine::advance() {
   return !jobs_.empty();
 }
 
-void Engine::abandon(Ending ending, const std::string& failure) {
+void Engine::abandon(const std::string& failure) {
   batch_.clear();
   for (Job& job : std::exchange(jobs_, {})) {
-    if (!job.ended) job.end(ending, failure);
+    if (!job.ended) job.end(Ending::Failed, failure);
     if (job.request.on_end) job.request.on_end(job.outcome);
   }
 }
@@ -113,11 +111,8 @@ void Engine::admit() {
 
 uint32_t Engine::affordable_pages() const {
   const Cache& cache = decoder_.cache();
-  const uint64_t room = options_.room ? options_.room() : UINT64_MAX;
-  const uint64_t held = decoder_.bytes_for_cache(cache.pages());
-  const auto more = std::views::iota(cache.pages() + 1, cache.most_pages() + 1);
-  const auto fits = [&](uint32_t pages) { return decoder_.bytes_for_cache(pages) - held <= room; };
-  return cache.pages() + static_cast<uint32_t>(std::ranges::partition_point(more, fits) - more.begin());
+  if (!sharing_.room) return cache.most_pages();
+  return decoder_.pages_within(decoder_.bytes_for_cache(cache.pages()) + sharing_.room());
 }
 
 void Engine::squeeze(Job& job, uint32_t pages) const {
@@ -143,7 +138,7 @@ void Engine::make_room(Job& job, uint32_t affordable) {
     decoder_.resize_cache(std::clamp(pages + (pages / 2), needed, affordable));
   } catch (const OutOfMemory& error) {
     job.end(Ending::NoMemory, fmt::format("the cache can't grow to {} tokens: {}", needed * kPageTokens, error.what()));
-    if (options_.on_refusal) options_.on_refusal();
+    if (sharing_.on_refusal) sharing_.on_refusal();
   }
 }
 
@@ -197,7 +192,7 @@ void Engine::take_token(Job& job, Token token, uint32_t row) {
   job.sequence->tokens.push_back(token);
   if (std::ranges::contains(job.request.stop_tokens, token)) return job.end(Ending::Finished);
   ++job.outcome.reply_tokens;
-  Drawn drawn{.token = token};
+  Drawn drawn{.token = token, .reused_tokens = job.outcome.reused_tokens};
   if (job.request.wants_odds) drawn.odds = decoder_.odds(row);
   if (job.request.on_token && !job.request.on_token(std::move(drawn))) return job.end(Ending::Cancelled);
   if (job.outcome.reply_tokens < job.limit) return;
@@ -216,8 +211,8 @@ void Engine::grow(uint32_t pages) {
   try {
     decoder_.resize_cache(pages);
   } catch (const OutOfMemory&) {
-    if (!options_.on_refusal) throw;
-    options_.on_refusal();
+    if (!sharing_.on_refusal) throw;
+    sharing_.on_refusal();
   }
 }
 

@@ -21,6 +21,7 @@ struct Outcome {
 
 struct Drawn {
   Token token = 0;
+  uint32_t reused_tokens = 0;  ///< As in the outcome, for a reader that stops before that.
   std::optional<Odds> odds;
 };
 
@@ -40,18 +41,17 @@ struct Request {
   void check(uint32_t vocabulary, uint32_t context) const;
 };
 
-struct EngineOptions : DecoderOptions {
-  /// How many more bytes the cache may take just now; by default any. It takes them only as requests need them.
-  std::function<uint64_t()> room;
-  /// Told when the driver refuses the cache memory.
-  std::function<void()> on_refusal;
+/// How an engine shares its device with others.
+struct MemorySharing {
+  std::function<uint64_t()> room;    ///< How many more bytes the cache may take just now.
+  std::function<void()> on_refusal;  ///< Told when the driver refuses the cache memory.
 };
 
 /// Serves requests together. One joins the batch as soon as its prompt is in the cache, and leaves it when it ends.
 /// It serves one thread at a time, on which it calls the requests' functions.
 class Engine {
  public:
-  Engine(const LanguageModel& model, const Registry& registry, const EngineOptions& options = {});
+  Engine(const LanguageModel& model, const Registry& registry, const DecoderOptions& options = {});
 
   /// The most tokens of one request, reply included.
   uint32_t context() const { return context_; }
@@ -64,9 +64,11 @@ class Engine {
     }
   }
 
-  /// Ends every request that way. It asks nothing of the device, and the engine is then of no more use.
-  void abandon(Ending ending, const std::string& failure);
+  /// Fails every request. It asks nothing of the device, and the engine is then of no more use.
+  void abandon(const std::string& failure);
 
+  /// The cache takes memory as requests need it, and until this is called, any amount.
+  void share_memory(MemorySharing sharing) { sharing_ = std::move(sharing); }
   /// Grows the cache towards that many pages, as far as there is room.
   void grow(uint32_t pages);
   /// Gives the cache's memory back, down to that many pages or what the running requests hold. The conversations that
@@ -103,7 +105,7 @@ class Engine {
   void collect();
   void take_token(Job& job, Token token, uint32_t row);
 
-  EngineOptions options_;
+  MemorySharing sharing_;
   Decoder decoder_;
   uint32_t vocabulary_;
   uint32_t context_;

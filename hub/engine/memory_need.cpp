@@ -22,8 +22,8 @@ uint64_t pass_bytes(const ModelShape& shape, uint64_t tokens) {
 
 uint64_t memory_need(const ModelShape& shape, const DeviceInfo& device, const DecoderOptions& options,
                      uint32_t tokens) {
-  // Page tables, attention's shares, and the small buffers of recordings.
-  constexpr uint64_t kSundries = uint64_t{8} << 20;
+  // Page tables, attention's shares, the small buffers of recordings, and the rest of an allocator's block.
+  constexpr uint64_t kSundries = uint64_t{24} << 20;
   const uint64_t granule = device.backend == Backend::Cuda ? 2 << 20 : 64 << 10;
   const DecoderOptions settled = options.settled(shape, device);
   const Scalar precision = *settled.precision;

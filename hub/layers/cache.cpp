@@ -13,16 +13,18 @@ uint64_t CacheShape::state_bytes() const {
   return recurrent_layers * numbers * sizeof(float);
 }
 
-Cache::Cache(Device& device, const CacheShape& shape, Scalar scalar, uint32_t slots, uint32_t most_pages)
+Cache::Cache(Device& device, const CacheShape& shape, Scalar scalar, uint32_t slots, uint32_t most_pages,
+             CacheAccounts accounts)
     : device_(device),
       page_bytes_(shape.page_bytes(scalar)),
       most_pages_(most_pages),
+      accounts_(std::move(accounts)),
       recurrent_(shape.recurrent_layers) {
   const uint64_t numbers = uint64_t{slots} * shape.recurrent.width() * shape.recurrent.key_size;
   if (numbers > UINT32_MAX)
     fail("{} sequences need {} numbers of state; the kernels index at most 2^32", slots, numbers);
   for (States& states : recurrent_) {
-    const Charge charge(state_memory_);
+    const Charge charge(accounts_.states);
     states = {.history = device.allocate<float>(uint64_t{slots} * shape.recurrent.channels() * kMostDeltaTaps),
               .state = device.allocate<float>(numbers)};
   }
@@ -33,7 +35,7 @@ Cache::Cache(Device& device, const CacheShape& shape, Scalar scalar, uint32_t sl
   uint64_t most_bytes = std::min(info.view_bytes, uint64_t{2} * UINT32_MAX);
   if (info.memory_bytes != 0) most_bytes = std::min(most_bytes, info.memory_bytes / buffers);
   most_pages_ = static_cast<uint32_t>(std::clamp<uint64_t>(most_bytes / page_bytes_, 1, most_pages));
-  const Charge charge(page_memory_);
+  const Charge charge(accounts_.pages);
   for (uint32_t i = 0; i < buffers; ++i) paged_.emplace_back(device, most_pages_ * page_bytes_);
 }
 
@@ -44,7 +46,7 @@ void Cache::resize(uint32_t pages) {
     fail("a cache of {} tokens is asked for, and it can hold {}", uint64_t{pages} * kPageTokens,
          uint64_t{most_pages_} * kPageTokens);
   }
-  const Charge charge(page_memory_);
+  const Charge charge(accounts_.pages);
   pages_ = std::min(pages, pages_);
   try {
     for (ElasticBuffer& buffer : paged_) buffer.resize(pages * page_bytes_);

@@ -26,6 +26,11 @@ struct CacheShape {
   uint64_t state_bytes() const;
 };
 
+struct CacheAccounts {
+  MemoryAccount pages;
+  MemoryAccount states;
+};
+
 struct PageMove {
   uint32_t from = 0;
   uint32_t to = 0;
@@ -45,7 +50,8 @@ class Cache {
   };
 
   /// It starts with no pages.
-  Cache(Device& device, const CacheShape& shape, Scalar scalar, uint32_t slots, uint32_t most_pages);
+  Cache(Device& device, const CacheShape& shape, Scalar scalar, uint32_t slots, uint32_t most_pages,
+        CacheAccounts accounts);
 
   /// Fewer than were asked for, where the device's memory or the kernels' indices end first.
   uint32_t most_pages() const { return most_pages_; }
@@ -62,8 +68,7 @@ class Cache {
   uint64_t bytes_at(uint32_t pages) const;
   /// The most pages, up to these, to which it can shrink and keep hardly any memory for more.
   uint32_t snug_pages(uint32_t pages) const;
-  const MemoryAccount& page_memory() const { return page_memory_; }
-  const MemoryAccount& state_memory() const { return state_memory_; }
+  const MemoryAccount& page_memory() const { return accounts_.pages; }
 
   Pages attention(size_t layer) const { return {paged_.at(2 * layer).buffer(), paged_.at((2 * layer) + 1).buffer()}; }
   const States& recurrent(size_t layer) const { return recurrent_.at(layer); }
@@ -73,8 +78,7 @@ class Cache {
   uint64_t page_bytes_;
   uint32_t most_pages_;
   uint32_t pages_ = 0;
-  MemoryAccount page_memory_;
-  MemoryAccount state_memory_;
+  CacheAccounts accounts_;
   std::vector<ElasticBuffer> paged_;  ///< Each layer's keys, then its values.
   std::vector<States> recurrent_;
 };

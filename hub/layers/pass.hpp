@@ -35,6 +35,17 @@ struct PassPlan {
   uint64_t largest_matrix = 0;  ///< In numbers, with its padding; the embedding and the output don't count.
 };
 
+/// Where a prompt's pass lines up one layer's keys and values, for a sequence of at most that many pages.
+struct LinedUp {
+  static LinedUp in(Workspace& workspace, const AttentionShape& shape, Scalar scalar, uint32_t pages,
+                    uint32_t most_tokens);
+  static void drop_from(Workspace& workspace);
+
+  uint32_t capacity = 0;  ///< In tokens.
+  Buffer keys;
+  Buffer values;
+};
+
 /// Records the layers that a batch of tokens goes through. It holds their residual stream, x.
 class Pass {
  public:

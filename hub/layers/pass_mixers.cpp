@@ -7,6 +7,18 @@
 
 namespace spate::hub {
 
+LinedUp LinedUp::in(Workspace& workspace, const AttentionShape& shape, Scalar scalar, uint32_t pages,
+                    uint32_t most_tokens) {
+  const uint32_t capacity = (pages * kPageTokens) + most_tokens;
+  const uint64_t count = uint64_t{capacity} * shape.kv_heads * shape.stored_size();
+  return {capacity, workspace.get("keys", count, scalar), workspace.get("values", count, scalar)};
+}
+
+void LinedUp::drop_from(Workspace& workspace) {
+  workspace.drop("keys");
+  workspace.drop("values");
+}
+
 Pass::Arguments Pass::head_arguments(const Attention& layer, const Cache::Pages& pages) const {
   return {{"keys", pages.keys},
           {"values", pages.values},
@@ -58,9 +70,8 @@ void Pass::attend_in_prompt(const Attention& layer, const Cache::Pages& pages, c
   arguments.insert(arguments.end(), {{"queries", queries}, {"first_position", batch_.step.value()}});
   take_up("append_heads", plan_.scalar, heads, std::move(arguments));
 
-  const uint32_t capacity = (batch_.pages_stride * kPageTokens) + plan_.most_tokens;
-  const Buffer keys = workspace_.get("keys", uint64_t{capacity} * shape.kv_heads * stored, plan_.scalar);
-  const Buffer values = workspace_.get("values", uint64_t{capacity} * shape.kv_heads * stored, plan_.scalar);
+  const auto [capacity, keys, values] =
+      LinedUp::in(workspace_, shape, plan_.scalar, batch_.pages_stride, plan_.most_tokens);
   launch(in(plan_.scalar), "ml", "gather_pages",
          Arguments{{"keys", pages.keys},
                    {"values", pages.values},

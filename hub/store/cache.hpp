@@ -26,6 +26,9 @@ class RepositoryCache {
  public:
   RepositoryCache(const std::filesystem::path& cache, const std::string& repository);
 
+  const std::filesystem::path& folder() const { return folder_; }
+  const std::filesystem::path& locks() const { return locks_; }
+
   std::optional<std::string> commit_of(const std::string& revision) const;
   void set_commit(const std::string& revision, const std::string& commit) const;
 

@@ -11,31 +11,13 @@
 #include "spate/hub/formats/gguf.hpp"
 #include "spate/hub/formats/json.hpp"
 #include "spate/hub/formats/safetensors.hpp"
+#include "spate/hub/store/model_files.hpp"
 #include "spate/hub/store/repository.hpp"
 
 namespace spate::hub {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::string_view kConfig = "config.json";
-constexpr std::string_view kGenerationConfig = "generation_config.json";
-constexpr std::string_view kTokenizer = "tokenizer.json";
-constexpr std::string_view kTokenizerConfig = "tokenizer_config.json";
-constexpr std::string_view kSpecialTokens = "special_tokens_map.json";
-constexpr std::string_view kChatTemplate = "chat_template.jinja";
-
-/// The first file without which the snapshot can't be a model.
-std::optional<std::string> first_missing(const RepositoryCache& cache, const std::string& commit) {
-  std::vector<std::string> needed{std::string(kConfig), std::string(kTokenizer)};
-  if (cache.has(commit, kWeightsIndexFile) && !cache.has(commit, kWeightsFile)) {
-    std::ranges::move(shard_names(cache.snapshot(commit) / kWeightsIndexFile), std::back_inserter(needed));
-  } else {
-    needed.emplace_back(kWeightsFile);
-  }
-  const auto missing = std::ranges::find_if(needed, [&](const std::string& file) { return !cache.has(commit, file); });
-  return missing == needed.end() ? std::nullopt : std::optional(*missing);
-}
 
 /// Whether the server has nothing to add. Another program may have fetched only some of the optional files.
 bool has_optional_files(const RepositoryCache& cache, const std::string& commit) {
@@ -156,17 +138,25 @@ fs::path resolve_model(const std::string& model, const FetchOptions& options) {
   const fs::file_status status = fs::status(path, error);
   if (fs::is_directory(status)) return model_in(path);
   if (fs::exists(status)) return starts_as_gguf(path) ? path : folder_of(path);
-  const size_t slash = model.rfind('/');
-  const bool names_file = is_gguf_name(path) && std::ranges::count(model, '/') == 2;
-  if (!is_repository_id(names_file ? model.substr(0, slash) : model)) {
+  if (!RemoteName::of(model)) {
     fail("can't open the model '{}': {}{}; nor is it a repository id, such as HuggingFaceTB/SmolLM2-135M-Instruct",
          model, error.message(), suggestion(path));
   }
   try {
-    if (names_file) return resolve_gguf(model.substr(0, slash), model.substr(slash + 1), options);
+    return pull_model(model, options);
+  } catch (const Error& failure) {
+    fail("{}{}", failure.what(), suggestion(path));
+  }
+}
+
+fs::path pull_model(const std::string& model, const FetchOptions& options) {
+  const std::optional<RemoteName> name = RemoteName::of(model);
+  if (!name) fail("{:.200?} is neither a repository id, OWNER/NAME, nor OWNER/NAME/FILE.gguf", model);
+  try {
+    if (!name->file.empty()) return resolve_gguf(name->repository, name->file, options);
     return resolve_repository(model, options);
   } catch (const Error& failure) {
-    fail("can't fetch the model '{}': {}{}", model, failure.what(), suggestion(path));
+    fail("can't fetch the model '{}': {}", model, failure.what());
   }
 }
 

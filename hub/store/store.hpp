@@ -21,4 +21,7 @@ struct FetchOptions {
 /// complete there. Throws an Error that names the cause.
 std::filesystem::path resolve_model(const std::string& model, const FetchOptions& options = {});
 
+/// The same for the last two forms alone: it never takes `model` for a path.
+std::filesystem::path pull_model(const std::string& model, const FetchOptions& options = {});
+
 }  // namespace spate::hub

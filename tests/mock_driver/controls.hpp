@@ -12,10 +12,10 @@ struct DriverControls {
   std::atomic<uint64_t> others;  ///< Those that other programs hold.
   std::atomic<uint64_t> held;    ///< The driver's count of this process's.
   std::atomic<uint64_t> peak;
-  /// Each counts down with every such call, and the call that finds 1 goes wrong.
-  std::atomic<uint64_t> refuse_allocation;
-  std::atomic<uint64_t> drop_submission;  ///< It does nothing, and reports success.
-  std::atomic<uint64_t> lost;             ///< Every submission fails, until a process loads the driver anew.
+  std::atomic<uint64_t> refuse_allocations;  ///< All, whatever it reports as free.
+  /// Counts down with each submission. The one that finds 1 does nothing, and reports success.
+  std::atomic<uint64_t> drop_submission;
+  std::atomic<uint64_t> lost;  ///< Every submission fails, until a process loads the driver anew.
 };
 
 }  // namespace spate::test

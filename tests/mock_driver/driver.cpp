@@ -52,7 +52,7 @@ VkResult allocate_memory(VkDevice device, const VkMemoryAllocateInfo* info, cons
                          VkDeviceMemory* memory) {
   DriverControls& now = controls();
   const std::scoped_lock lock(sizes_mutex);
-  if (is_due(now.refuse_allocation) || now.others + now.held + info->allocationSize > now.total) {
+  if (now.refuse_allocations != 0 || now.others + now.held + info->allocationSize > now.total) {
     return VK_ERROR_OUT_OF_DEVICE_MEMORY;
   }
   const VkResult result = real<allocate_memory>(device, info, callbacks, memory);

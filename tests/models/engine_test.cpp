@@ -36,7 +36,7 @@ class Serving : public test::ModelTest {
   static constexpr kernels::Sampling kWarm{.temperature = 1, .seed = 5};
 
   static Engine engine_for(const LanguageModel& model, uint32_t streams, std::optional<uint32_t> context = {}) {
-    return {model, registry(), {{.streams = streams, .precision = Scalar::F32, .chunk = 32, .context = context}}};
+    return {model, registry(), {.streams = streams, .precision = Scalar::F32, .chunk = 32, .context = context}};
   }
 
   static Tokens alone(const LanguageModel& model, const Tokens& prompt, uint32_t count,
@@ -184,7 +184,8 @@ TEST_P(Serving, TheCacheShrinksUnderARunningReplyAndGrowsAgain) {
 
 TEST_P(Serving, WithNoRoomToGrowARequestWaitsOrEndsWithTheLengths) {
   const auto model = load("long_f32");
-  Engine engine(*model, registry(), {{.streams = 2, .precision = Scalar::F32}, [] { return 0; }});
+  Engine engine(*model, registry(), {.streams = 2, .precision = Scalar::F32});
+  engine.share_memory({.room = [] { return 0; }});
   engine.decoder().resize_cache(1);
   const uint64_t held = engine.decoder().cache().page_memory().held();
   const std::array answers{&ask(engine, {.prompt = prompt_of(20, 1), .max_tokens = 5}),
@@ -235,7 +236,7 @@ TEST_P(Serving, TheNeedIsKnownBeforehandAndIsNeverExceeded) {
     const ModelShape shape = LanguageModel::measure(Checkpoint(test::model_folder(name)));
     const uint64_t before = device().memory().used;
     const auto model = load(name);
-    Engine engine(*model, registry(), {options});
+    Engine engine(*model, registry(), options);
     engine.grow(4);
     for (uint32_t i = 0; i < 4; ++i) {
       ask(engine,

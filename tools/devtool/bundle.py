@@ -18,7 +18,7 @@ PROGRAMS = ["bin/spate", "bin/spate-hub", "bin/spate-bench-decode", "bin/spate-b
 # Words in the names of the test programs that use no device.
 HOST_ONLY = [
     *("test_compiler_", "test_hub_", "_cmake", "_driver", "_browser", "_checker", "_tools_bench"),
-    *("_conformance_cuda", "_editors", "_manual", "_format"),
+    *("_conformance_cuda", "_editors", "_manual", "_format", "_faults", "_serve"),
 ]
 # NVIDIA's Vulkan driver doesn't start without these, and a machine with no display often lacks them.
 DRIVER_LIBRARIES = [

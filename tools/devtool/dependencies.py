@@ -163,13 +163,16 @@ def debian_libraries() -> list[Path]:
         return []
 
 
-def try_to_install_chromium() -> None:
-    """The browser tests need it, and count as skipped where it can't be had."""
-    if shutil.which("chromium") or os.geteuid() != 0 or not shutil.which("apt-get"):
+def try_to_install_test_programs() -> None:
+    """The tests that need one count as skipped where it can't be had."""
+    path = f"{os.environ.get('PATH', os.defpath)}:/usr/sbin"
+    packages = {"chromium": "chromium", "nginx": "nginx-light", "ip": "iproute2"}
+    missing = [package for program, package in packages.items() if not shutil.which(program, path=path)]
+    if not missing or os.geteuid() != 0 or not shutil.which("apt-get"):
         return
     quiet = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
     try:
         run(["apt-get", "update", "-qq"], quiet)
-        run(["apt-get", "install", "-qq", "--yes", "--no-install-recommends", "chromium"], quiet)
+        run(["apt-get", "install", "-qq", "--yes", "--no-install-recommends", *missing], quiet)
     except DevError as error:
-        say(f"Going on without Chromium: {error}")
+        say(f"Going on without {', '.join(missing)}: {error}")

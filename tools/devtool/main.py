@@ -51,7 +51,7 @@ def _exec(options: argparse.Namespace) -> bool:
 
 def _test(options: argparse.Namespace) -> bool:
     oracle = dependencies.oracle_python()
-    dependencies.try_to_install_chromium()
+    dependencies.try_to_install_test_programs()
     try_to_install_editor_clients()
     folder = build(options.preset)
     # The toolchain has a software driver, so a machine on which these are missing is broken, and mustn't skip.

@@ -114,7 +114,7 @@ void chat(const CommonOptions& common, const ChatOptions& options) {
   const auto model = LanguageModel::load(checkpoint, setup.device());
   const ChatText text = read_text.get();
   text.format();  // A base model is refused before anyone types.
-  Engine engine(*model, setup.registry(), {{.precision = common.precision}});
+  Engine engine(*model, setup.registry(), {.precision = common.precision});
   Conversation conversation(text, engine, options, common.verbose);
   if (options.prompt) {
     conversation.submit(*options.prompt);

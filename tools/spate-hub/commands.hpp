@@ -20,4 +20,10 @@ void chat(const CommonOptions& common, const ChatOptions& options);
 
 void bench(const CommonOptions& common, SpeedOptions options);
 
+void pull_models(const std::vector<std::string>& models);
+void list_models(bool as_json);
+void remove_models(const std::vector<std::string>& models);
+
+void discover(double seconds, bool as_json);
+
 }  // namespace spate::hub

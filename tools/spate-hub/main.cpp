@@ -5,13 +5,13 @@
 #include <fmt/format.h>
 
 #include "commands.hpp"
+#include "serve.hpp"
 
 namespace {
 
 using namespace spate;
 
-void add_common_options(CLI::App& command, hub::CommonOptions& options) {
-  command.add_option("MODEL", options.model, "A Hugging Face repository id, a folder, or a GGUF file")->required();
+void add_device_options(CLI::App& command, hub::CommonOptions& options) {
   command
       .add_option_function<std::string>(
           "--precision",
@@ -29,7 +29,35 @@ void add_common_options(CLI::App& command, hub::CommonOptions& options) {
       ->type_name("FILE.spate")
       ->allow_extra_args(false);
   command.add_flag("--allow-experimental", options.allow_experimental, "Let experimental kernels be chosen");
-  command.add_flag("-v,--verbose", options.verbose, "Tell of the device and the chosen kernels");
+  command.add_flag("-v,--verbose", options.verbose, "Tell more of what happens");
+}
+
+void add_common_options(CLI::App& command, hub::CommonOptions& options) {
+  command.add_option("MODEL", options.model, "A Hugging Face repository id, a folder, or a GGUF file")->required();
+  add_device_options(command, options);
+}
+
+void add_store_commands(CLI::App& app) {
+  const auto models = std::make_shared<std::vector<std::string>>();
+  const auto add = [&](const char* name, const char* meaning, void (*run)(const std::vector<std::string>&)) {
+    CLI::App& command = *app.add_subcommand(name, meaning)->callback([models, run] { run(*models); });
+    command.add_option("MODEL", *models, "OWNER/NAME, or OWNER/NAME/FILE.gguf")->required();
+  };
+  add("pull", "Download models, or bring them up to date", hub::pull_models);
+  add("rm", "Remove downloaded models", hub::remove_models);
+  CLI::App& list = *app.add_subcommand("list", "List the downloaded models");
+  list.callback([json = list.add_flag("--json", "As an array of objects")] { hub::list_models(json->as<bool>()); });
+}
+
+void add_discover_command(CLI::App& app) {
+  CLI::App& command = *app.add_subcommand("discover", "List the hubs on the local network");
+  const auto seconds = std::make_shared<double>(2);
+  command.add_option("--seconds", *seconds, "How long to listen")
+      ->check(CLI::Range(0.0, 3600.0))
+      ->capture_default_str();
+  command.callback([seconds, json = command.add_flag("--json", "As an array of objects")] {
+    hub::discover(*seconds, json->as<bool>());
+  });
 }
 
 /// CLI::Range would let a NaN through.
@@ -98,11 +126,21 @@ int main(int argc, char** argv) {
   CLI::App& bench_command = *app.add_subcommand("bench", "Time a language model's prefill and decoding");
   add_common_options(bench_command, common);
   add_bench_options(bench_command, speed);
+  hub::ServeOptions serving;
+  CLI::App& serve_command = *app.add_subcommand("serve", "Serve models, with OpenAI's API and a web page");
+  add_device_options(serve_command, common);
+  hub::add_serve_options(serve_command, serving);
+  add_store_commands(app);
+  add_discover_command(app);
 
   try {
     app.parse(argc, argv);
     if (chat_command) hub::chat(common, chat);
     if (bench_command) hub::bench(common, speed);
+    if (serve_command) {
+      hub::read_config(serve_command, serving);
+      hub::serve(common, serving, argv);
+    }
     return 0;
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;

@@ -12,7 +12,8 @@ namespace {
 constexpr VkSubgroupFeatureFlags kSubgroupOperations =
     VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT | VK_SUBGROUP_FEATURE_ARITHMETIC_BIT |
     VK_SUBGROUP_FEATURE_BALLOT_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT;
-constexpr VkDeviceSize kBlockBytes = VkDeviceSize{64} << 20;
+/// Small, as the driver gets a block back only when all of it is free.
+constexpr VkDeviceSize kBlockBytes = VkDeviceSize{16} << 20;
 
 bool wants_validation() { return environment("SPATE_VULKAN_VALIDATION").value_or("0") != "0"; }
 

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+
+#include "spate/compiler/base/error.hpp"
+
+namespace spate::hub {
+
+/// As HTTP numbers them.
+enum class Status : uint16_t {
+  Invalid = 400,
+  Unauthorized = 401,
+  Forbidden = 403,
+  NotFound = 404,
+  WrongMethod = 405,
+  Conflict = 409,
+  TooLarge = 413,
+  WrongMediaType = 415,
+  Busy = 429,
+  ClientLeft = 499,
+  Failed = 500,
+  Unavailable = 503,
+};
+
+/// Why a client's request isn't served.
+class Refusal : public Error {
+ public:
+  Refusal(Status why, std::string word, const std::string& message, std::string at_fault = {})
+      : Error(message), status(why), code(std::move(word)), parameter(std::move(at_fault)) {}
+
+  Status status;
+  std::string code;       ///< For programs, such as "model_not_found".
+  std::string parameter;  ///< May be empty.
+};
+
+}  // namespace spate::hub

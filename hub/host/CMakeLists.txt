@@ -1,0 +1,1 @@
+spate_library(PUBLIC spate::hub_engine spate::hub_memory PRIVATE spate::hub_store)

@@ -1,0 +1,68 @@
+#include "spate/hub/host/catalog.hpp"
+
+#include <ranges>
+
+#include "spate/hub/store/inventory.hpp"
+
+namespace spate::hub {
+
+std::optional<ModelType> type_of_model(const std::filesystem::path& path) {
+  try {
+    if (LanguageModel::knows(Checkpoint(path))) return ModelType::Chat;
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the store also holds other programs' models.
+  }
+  return std::nullopt;
+}
+
+Catalog::Catalog(Host& host, CatalogOptions options) : host_(host), options_(std::move(options)) {
+  for (const auto& [name, path] : options_.models) add(name, path)->need();
+  scan_store();
+}
+
+std::shared_ptr<ServedModel> Catalog::add(const std::string& name, const std::filesystem::path& path) {
+  const std::scoped_lock lock(mutex_);
+  std::shared_ptr<ServedModel>& model = models_[name];
+  if (model) return model;
+  model = std::make_shared<ServedChat>(name, path, host_.facilities(), options_.chat);
+  host_.add(model);
+  return model;
+}
+
+std::shared_ptr<ServedModel> Catalog::known(const std::string& name) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = models_.find(name);
+  return found == models_.end() ? nullptr : found->second;
+}
+
+void Catalog::scan_store() {
+  if (!options_.models.empty()) return;
+  for (const StoredModel& stored : stored_models()) {
+    if (stored.path && !known(stored.name) && type_of_model(*stored.path)) add(stored.name, *stored.path);
+  }
+}
+
+std::vector<std::shared_ptr<ServedModel>> Catalog::list() {
+  scan_store();
+  const std::scoped_lock lock(mutex_);
+  return models_ | std::views::values | std::ranges::to<std::vector>();
+}
+
+std::shared_ptr<ServedModel> Catalog::find(const std::string& name, bool may_download) {
+  if (auto model = known(name)) return model;
+  scan_store();
+  if (auto model = known(name)) return model;
+  std::string why = "GET /v1/models lists those that are";
+  if (options_.allow_downloads && may_download) {
+    try {
+      const std::filesystem::path path = pull_model(name, {.progress = nullptr});
+      if (type_of_model(path)) return add(name, path);
+      why = "its architecture isn't supported";
+    } catch (const Error& error) {
+      why = error.what();
+    }
+  }
+  throw Refusal(Status::NotFound, "model_not_found", fmt::format("the model {:.200?} isn't served here; {}", name, why),
+                "model");
+}
+
+}  // namespace spate::hub

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+
+#include "spate/hub/host/host.hpp"
+#include "spate/hub/host/served_chat.hpp"
+
+namespace spate::hub {
+
+struct CatalogOptions {
+  /// Those that the operator named, each with its file or folder. With none, all in the store are served.
+  std::map<std::string, std::filesystem::path> models;
+  bool allow_downloads = false;
+  ChatSettings chat;
+};
+
+/// The type of the model in that file or folder; none when no type knows it.
+std::optional<ModelType> type_of_model(const std::filesystem::path& path);
+
+/// The models that clients can name. A client's name is never taken for a path. It serves any thread.
+class Catalog {
+ public:
+  /// Throws an Error when a named model can't be served.
+  Catalog(Host& host, CatalogOptions options);
+
+  /// In the order of their names, with any that have come into the store.
+  std::vector<std::shared_ptr<ServedModel>> list();
+  /// Throws a Refusal.
+  std::shared_ptr<ServedModel> find(const std::string& name, bool may_download = true);
+
+  template <typename Served>
+  std::shared_ptr<Served> find_as(const std::string& name) {
+    if (auto served = std::dynamic_pointer_cast<Served>(find(name))) return served;
+    throw Refusal(Status::Invalid, "wrong_model_type", name + " is a model of another type than this route takes",
+                  "model");
+  }
+
+ private:
+  std::shared_ptr<ServedModel> add(const std::string& name, const std::filesystem::path& path);
+  std::shared_ptr<ServedModel> known(const std::string& name);
+  void scan_store();
+
+  Host& host_;
+  const CatalogOptions options_;
+  std::mutex mutex_;
+  std::map<std::string, std::shared_ptr<ServedModel>> models_;
+};
+
+}  // namespace spate::hub

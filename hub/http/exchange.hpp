@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "spate/hub/base/refusal.hpp"
+
+namespace spate::hub::http {
+
+/// Sends a piece of a stream, and gives whether the client is still there.
+using Writer = std::function<bool(std::string_view)>;
+
+struct Call {
+  std::string body;
+  std::string rest;  ///< What the route's * stands for.
+  std::function<bool()> client_left;
+};
+
+struct Answer {
+  std::string content_type;
+  std::string body;
+  /// In place of `body`. It runs once the headers are sent, and the call's `client_left` still works.
+  std::function<void(const Writer&)> stream;
+};
+
+struct Route {
+  std::string method;
+  std::string path;  ///< That of a GET may end in *.
+  /// A Refusal that it throws becomes OpenAI's error object, with its status.
+  std::function<Answer(const Call&)> handle;
+  bool open = false;  ///< It needs no key.
+};
+
+}  // namespace spate::hub::http

@@ -1,0 +1,1 @@
+spate_library(PUBLIC spate::hub_host spate::hub_http)

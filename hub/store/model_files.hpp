@@ -1,0 +1,25 @@
+#pragma once
+
+#include "spate/hub/store/cache.hpp"
+
+namespace spate::hub {
+
+inline constexpr std::string_view kConfig = "config.json";
+inline constexpr std::string_view kGenerationConfig = "generation_config.json";
+inline constexpr std::string_view kTokenizer = "tokenizer.json";
+inline constexpr std::string_view kTokenizerConfig = "tokenizer_config.json";
+inline constexpr std::string_view kSpecialTokens = "special_tokens_map.json";
+inline constexpr std::string_view kChatTemplate = "chat_template.jinja";
+
+/// OWNER/NAME, or OWNER/NAME/FILE.gguf.
+struct RemoteName {
+  static std::optional<RemoteName> of(const std::string& model);
+
+  std::string repository;
+  std::string file;  ///< Empty for the whole repository.
+};
+
+/// The first file without which the snapshot can't be a model.
+std::optional<std::string> first_missing(const RepositoryCache& cache, const std::string& commit);
+
+}  // namespace spate::hub
