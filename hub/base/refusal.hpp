@@ -27,12 +27,18 @@ enum class Status : uint16_t {
 /// Why a client's request isn't served.
 class Refusal : public Error {
  public:
-  Refusal(Status why, std::string word, const std::string& message, std::string at_fault = {})
-      : Error(message), status(why), code(std::move(word)), parameter(std::move(at_fault)) {}
+  Refusal(Status why, std::string word, std::string message, std::string at_fault = {})
+      : Error(""), status(why), code(std::move(word)), parameter(std::move(at_fault)), message_(std::move(message)) {}
+
+  const char* what() const noexcept override { return message_.c_str(); }
 
   Status status;
   std::string code;       ///< For programs, such as "model_not_found".
   std::string parameter;  ///< May be empty.
+
+ private:
+  /// Copies go to other threads. Those of the base's would share a count that ThreadSanitizer can't see.
+  std::string message_;
 };
 
 }  // namespace spate::hub

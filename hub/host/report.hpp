@@ -11,7 +11,7 @@ inline constexpr std::array<std::string_view, 3> kResidenceNames{"unloaded", "lo
 inline constexpr std::array<std::string_view, 5> kMeasureNames{"trim_pool", "drop_prefixes", "shrink_context", "unload",
                                                                "grow_context"};
 inline constexpr std::array<std::string_view, 6> kCauseNames{"pressure",  "request",  "failed_allocation",
-                                                             "admission", "idleness", "recovery"};
+                                                             "admission", "idleness", "room"};
 
 struct ModelReport {
   std::string name;

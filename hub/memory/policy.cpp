@@ -86,7 +86,7 @@ std::optional<Action> Policy::upkeep(const Situation& at) {
     // It stops short of the reserve by the margin, or the least stir would bring the next yield.
     const uint64_t bytes =
         std::min({tenant.missing, room_to_grow(at), excess(at.free, reserve(at.total) + settings_.margin)});
-    if (auto action = once({Measure::GrowContext, Cause::Recovery, tenant.name, bytes})) return action;
+    if (auto action = once({Measure::GrowContext, Cause::Room, tenant.name, bytes})) return action;
   }
   return std::nullopt;
 }

@@ -50,7 +50,7 @@ struct Situation {
 };
 
 enum class Measure : uint8_t { TrimPool, DropPrefixes, ShrinkContext, Unload, GrowContext };
-enum class Cause : uint8_t { Pressure, Request, FailedAllocation, Admission, Idleness, Recovery };
+enum class Cause : uint8_t { Pressure, Request, FailedAllocation, Admission, Idleness, Room };
 
 struct Action {
   Measure measure = Measure::TrimPool;

@@ -5,7 +5,7 @@ import { byId, call, element } from "./api.js";
 const LABELS = {
   kv_cache: "KV cache", recurrent_state: "recurrent state", others: "other programs",
   trim_pool: "freed pooled buffers", drop_prefixes: "dropped cached prefixes of", shrink_context: "shrank the context of",
-  unload: "unloaded", grow_context: "grew the context of", failed_allocation: "failed allocation",
+  unload: "unloaded", grow_context: "grew the context of", failed_allocation: "failed allocation", room: "room to grow",
 };
 const label = (name) => LABELS[name] ?? name;
 const size = (bytes) => (bytes >= 2 ** 30 ? `${(bytes / 2 ** 30).toFixed(2)} GiB` : `${(bytes / 2 ** 20).toFixed(1)} MiB`);

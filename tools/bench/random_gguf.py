@@ -6,6 +6,7 @@ The `gguf` package names the tensors, says what numbers the blocks stand for, an
 from __future__ import annotations
 
 import itertools
+import string
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -102,6 +103,22 @@ def _write_settings(writer: Any, model: Any) -> None:
         writer.add_ssm_group_count(config.linear_num_key_heads)
         writer.add_ssm_time_step_rank(config.linear_num_value_heads)
         writer.add_ssm_inner_size(config.linear_num_value_heads * config.linear_value_head_dim)
+
+
+def write_byte_tokenizer(writer: Any, size: int) -> None:
+    """Every byte, then pairs and triples of letters up to that size: as long to load as a real one, and with no end token."""
+    visible = [*range(33, 127), *range(161, 173), *range(174, 256)]
+    tokens = [chr(code) for code in visible] + [chr(256 + i) for i in range(256 - len(visible))]
+    letters = string.ascii_letters
+    longer = ("".join(word) for length in (2, 3) for word in itertools.product(letters, repeat=length))
+    tokens += itertools.islice(longer, size - len(tokens))
+    writer.add_tokenizer_model("gpt2")
+    writer.add_tokenizer_pre("gpt-2")
+    writer.add_token_list(tokens)
+    writer.add_token_merges([f"{token[:-1]} {token[-1]}" for token in tokens[256:]])
+    writer.add_chat_template(
+        "{% for message in messages %}{{ message.role }}: {{ message.content }}\n{% endfor %}reply:"
+    )
 
 
 def save_gguf(

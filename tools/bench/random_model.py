@@ -33,6 +33,11 @@ class Model:
     shard_size: str = "50GB"
     settings: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def is_large(self) -> bool:
+        """For benchmarks."""
+        return self.width > 512
+
 
 LLAMA3 = {
     "rope_parameters": {
@@ -115,9 +120,10 @@ def save(spec: Model, folder: Path) -> None:
         model.to(getattr(torch, spec.types)).save_pretrained(folder, max_shard_size=spec.shard_size)
         model = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32).to(model.device)
     else:
-        from random_gguf import save_gguf
+        from random_gguf import save_gguf, write_byte_tokenizer
 
-        save_gguf(model, spec.types.split(), _spread, folder / "model.gguf")
+        tokenizer = {"write_tokenizer": lambda writer: write_byte_tokenizer(writer, spec.vocabulary)}
+        save_gguf(model, spec.types.split(), _spread, folder / "model.gguf", **(tokenizer if spec.is_large else {}))
 
     tokens = torch.randint(spec.vocabulary, (spec.tokens,))
     logits = model(tokens[None], logits_to_keep=spec.checked).logits[0]
@@ -128,6 +134,6 @@ if __name__ == "__main__":
     torch.set_grad_enabled(False)
     transformers.logging.disable_progress_bar()
     for model_name in sys.argv[2:]:
-        large = MODELS[model_name].width > 512 and torch.cuda.is_available()
+        large = MODELS[model_name].is_large and torch.cuda.is_available()
         with torch.device("cuda" if large else "cpu"):
             save(MODELS[model_name], Path(sys.argv[1]) / model_name)

@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -47,23 +48,34 @@ def _benchmark_cuda_source(backends: str, env: dict[str, str]) -> bool:
     return subprocess.run(command, env=env, cwd=ROOT, check=False).returncode == 0
 
 
-def _benchmark_model(name: str, backends: list[str], env: dict[str, str]) -> bool:
+def _with_model(name: str, commands: Callable[[Path], list[list[str | Path]]], env: dict[str, str]) -> bool:
+    """Makes a random model, and runs the commands for its folder."""
     if "SPATE_ORACLE_PYTHON" not in env:
         raise DevError("the benchmarks check their results against transformers, which this Python lacks")
     with tempfile.TemporaryDirectory() as models:
         script = ROOT / "tools/bench/random_model.py"
         if subprocess.run([sys.executable, script, models, name], env=env, check=False).returncode != 0:
             return False
-        command = [BUNDLE / "bin/spate-bench-decode", Path(models) / name]
-        statuses = [subprocess.run([*command, backend], env=env, check=False).returncode for backend in backends]
+        statuses = [subprocess.run(one, env=env, check=False).returncode for one in commands(Path(models) / name)]
     return not any(statuses)
+
+
+def _benchmark_model(name: str, backends: list[str], env: dict[str, str]) -> bool:
+    return _with_model(name, lambda model: [[BUNDLE / "bin/spate-bench-decode", model, one] for one in backends], env)
+
+
+def _benchmark_sharing(backends: list[str], env: dict[str, str]) -> bool:
+    script: list[str | Path] = [sys.executable, ROOT / "tools/bench/share_memory.py", BUNDLE / "bin/spate-hub"]
+    return _with_model(
+        "8b_q4_k", lambda model: [[*script, model, "--context=65536", f"--backend={one}"] for one in backends], env
+    )
 
 
 def main() -> bool:
     parser = argparse.ArgumentParser(prog="spate-gpu.sh", description=__doc__)
     parser.add_argument("programs", nargs="*", help="only the test programs whose names hold one of these words")
     parser.add_argument(
-        "--only", choices=["tests", "benchmarks", "kernels", "models"], help="the last two are benchmarks"
+        "--only", choices=["tests", "benchmarks", "kernels", "models", "sharing"], help="the last three are benchmarks"
     )
     parser.add_argument("--filter", help="only the cases that match this GoogleTest filter")
     parser.add_argument("--backends", default="cuda,vulkan,webgpu", help="those that must work (default: %(default)s)")
@@ -80,6 +92,8 @@ def main() -> bool:
     if options.only in (None, "benchmarks", "models"):
         for name in BENCHMARK_MODELS:
             passed &= _benchmark_model(name, options.backends.split(","), env)
+    if options.only in (None, "benchmarks", "sharing"):
+        passed &= _benchmark_sharing(options.backends.split(","), env)
     return passed
 
 

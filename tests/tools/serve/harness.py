@@ -154,16 +154,19 @@ class HubTest(unittest.TestCase):
     def start(self, *arguments, **options):
         return self.launch(self.addCleanup, *arguments, **options)
 
-    def start_on_mock(self, *arguments, total=2048 * MIB):
-        """Gives the hub, and the controls of its driver."""
+    def mock_driver(self):
+        """Gives its controls, and the variables that select it."""
         manifest = PROGRAM.parents[1] / "tests/mock_driver.json"
         if not manifest.exists():
             self.skipTest("the mock driver isn't beside the tests")
         descriptor, path = tempfile.mkstemp(dir=self.folder)
         os.ftruncate(descriptor, ctypes.sizeof(MockDriver))
         driver = MockDriver.from_buffer(mmap.mmap(descriptor, 0))
-        driver.total = total
-        env = {"VK_DRIVER_FILES": str(manifest), "SPATE_MOCK_DRIVER": path}
+        driver.total = 2048 * MIB
+        return driver, {"VK_DRIVER_FILES": str(manifest), "SPATE_MOCK_DRIVER": path}
+
+    def start_on_mock(self, *arguments):
+        driver, env = self.mock_driver()
         return self.start("--backend=vulkan", *arguments, env=env), driver
 
     def run_program(self, *arguments, env=None, prefix=()):

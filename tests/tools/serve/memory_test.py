@@ -1,7 +1,12 @@
 """The memory policy on a real hub, whose driver keeps its own count and plays the other programs."""
 
-from harness import MIB, HubTest, events_of, main, text_of, user, wait_for
+import sys
+
+from harness import EXAMPLES, MIB, PROGRAM, HubTest, events_of, main, text_of, user, wait_for
 from made_models import babbler
+
+sys.path.insert(0, str(EXAMPLES.parents[1] / "tools/bench"))
+import share_memory
 
 RESERVE = 200 * MIB
 QUICK = [f"--memory-reserve={RESERVE}", "--measure-every=0.02", "--pressure-after=0.1", "--unload-after=0.5"]
@@ -104,6 +109,22 @@ class Memory(HubTest):
         hub.start_long_reply("a", 16000).close()
         self.assertGreater(hub.model("a")["context"], 4096)
         self.assertLessEqual(driver.peak, 280 * MIB)
+
+    def test_the_benchmark_of_sharing_runs(self):
+        driver, env = self.mock_driver()
+
+        class Rival:
+            def free(self):
+                return driver.total - driver.others - driver.held
+
+            def take(self, size):
+                driver.others += size
+
+            def release(self):
+                driver.others = 0
+
+        options = ["--backend=vulkan", *QUICK, "--grow-after=2"]
+        self.assertTrue(share_memory.run(PROGRAM, self.folder / "wide", options, Rival(), {**self.env, **env}))
 
 
 main()
