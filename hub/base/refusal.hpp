@@ -10,6 +10,7 @@ namespace spate::hub {
 
 /// As HTTP numbers them.
 enum class Status : uint16_t {
+  Ok = 200,
   Invalid = 400,
   Unauthorized = 401,
   Forbidden = 403,

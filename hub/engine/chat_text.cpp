@@ -8,7 +8,7 @@ namespace {
 kernels::Sampling sampling_of(const Settings& settings, std::string_view temperature) {
   kernels::Sampling sampling;
   if (!settings.is_zero(temperature)) sampling.temperature = static_cast<float>(settings.positive(temperature, 1));
-  if (!settings.is_zero("top_k")) sampling.top_k = settings.size("top_k", 0);
+  if (!settings.is_zero("top_k") && !settings.equals("top_k", -1)) sampling.top_k = settings.size("top_k", 0);
   sampling.top_p = static_cast<float>(settings.fraction("top_p", 1));
   sampling.min_p = static_cast<float>(settings.fraction("min_p", 0));
   return sampling;
@@ -33,7 +33,8 @@ ChatText::ChatText(const Checkpoint& checkpoint) : tokenizer_(load_part<Tokenize
     const Settings generation = Settings::read(*file, "general.sampling.");
     if (generation.has("temp")) sampling_ = sampling_of(generation, "temp");
     const Settings tokens = Settings::read(*file, "tokenizer.ggml.");
-    for (const char* key : {"eot_token_id", "eom_token_id"}) stop_tokens_.append_range(tokens.tokens(key));
+    for (const char* key : {"eos_token_id", "eot_token_id", "eom_token_id"})
+      stop_tokens_.append_range(tokens.tokens(key));
     // GGUF keeps one of a model's end tokens, and often not the one that ends a turn.
     for (const char* name : {"<|eot_id|>", "<|eom_id|>", "<|end_of_text|>", "<|im_end|>", "<|endoftext|>"}) {
       if (const auto token = tokenizer_.find(name)) stop_tokens_.push_back(*token);

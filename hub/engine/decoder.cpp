@@ -125,17 +125,23 @@ void Decoder::resize_cache(uint32_t pages) {
   }
   if (lines_change) LinedUp::drop_from(workspace_);
   device_.trim();
-  cache_.resize(pages);
-  // Now, while there is known to be room, and not when a prompt comes.
   try {
-    const CacheShape& shape = model_.shape().cache;
-    if (shape.attention_layers > 0) LinedUp::in(workspace_, shape.attention, precision_, pages_of_one(pages), chunk_);
+    cache_.resize(pages);
+    line_up();
   } catch (const OutOfMemory&) {
     LinedUp::drop_from(workspace_);
-    if (pages < before) return;
-    cache_.resize(before);
+    if (pages < before && cache_.resizes_in_place()) return;
+    cache_.resize(std::min(pages, before));
+    line_up();
     throw;
   }
+}
+
+/// Now, while there is known to be room, and not when a prompt comes.
+void Decoder::line_up() {
+  const CacheShape& shape = model_.shape().cache;
+  if (shape.attention_layers > 0)
+    LinedUp::in(workspace_, shape.attention, precision_, pages_of_one(cache_.pages()), chunk_);
 }
 
 void Decoder::move_pages(std::span<const PageMove> moves) {

@@ -57,6 +57,8 @@ class Decoder {
   // For these two, no step may be queued, and the steps must begin again.
   void resize_cache(uint32_t pages);
   void move_pages(std::span<const PageMove> moves);
+  void save_state(uint32_t slot) { cache_.save_state(slot); }
+  void restore_state(uint32_t slot) { cache_.restore_state(slot); }
   /// The memory that comes and goes with a cache of that many pages.
   uint64_t bytes_for_cache(uint32_t pages) const;
   /// The most pages for which that is no more than these bytes.
@@ -99,6 +101,7 @@ class Decoder {
 
   uint32_t pages_of_one(uint32_t pages) const;
   void finish_prefill();
+  void line_up();
   void check(const Place& place, uint32_t end, std::span<const Token> tokens) const;
   void write(const Inputs& inputs, std::span<const Token> tokens, std::span<const Stream> streams);
   Products products_for(uint32_t tokens, bool consecutive) const;

@@ -30,13 +30,18 @@ Engine::Engine(const LanguageModel& model, const Registry& registry, const Decod
       vocabulary_(model.shape().vocabulary),
       context_(std::min({options.context.value_or(UINT32_MAX), model.shape().longest_context,
                          decoder_.cache().most_pages() * kPageTokens})),
-      sequences_(options.streams, model.shape().cache.recurrent_layers > 0) {}
+      recurrent_(model.shape().cache.recurrent_layers > 0),
+      sequences_(options.streams, recurrent_) {}
 
 void Engine::submit(Request request) {
   request.check(vocabulary_, context_);
   const auto length = static_cast<uint32_t>(request.prompt.size());
   const uint32_t limit = std::min(request.max_tokens, context_ - length);
-  jobs_.push_back({.request = std::move(request), .outcome = {.prompt_tokens = length}, .limit = limit});
+  std::vector<Token> tokens = std::move(request.prompt);
+  jobs_.push_back({.request = std::move(request),
+                   .outcome = {.prompt_tokens = length},
+                   .limit = limit,
+                   .tokens = std::move(tokens)});
   may_admit_ = true;
 }
 
@@ -44,11 +49,15 @@ bool Engine::advance() {
   for (Job& job : jobs_) {
     if (!job.ended && job.request.is_cancelled && job.request.is_cancelled()) job.end(Ending::Cancelled);
   }
-  const auto needs_host = [](const Job& job) { return job.ended || job.is_prefilling(); };
+  const auto needs_host = [](const Job& job) {
+    return job.ended || job.is_prefilling() || (job.is_running() && job.room() == 0);
+  };
   if (may_admit_ || batch_.empty() || std::ranges::any_of(jobs_, needs_host)) {
     drain();
     retire();
+    give_pages();
     admit();
+    give_pages_ahead();
     const auto prefilling = std::ranges::find_if(jobs_, &Job::is_prefilling);
     if (prefilling != jobs_.end()) prefill_a_chunk(*prefilling);
     form_batch();
@@ -90,64 +99,20 @@ void Engine::retire() {
   }
 }
 
-/// In the order of arrival, so that a long request isn't passed over for ever.
-void Engine::admit() {
-  if (!std::exchange(may_admit_, false)) return;
-  for (Job& job : jobs_) {
-    if (job.sequence != nullptr) continue;
-    const uint32_t pages = affordable_pages();
-    // With others running, it waits for their pages.
-    if (sequences_.busy_pages() == 0) squeeze(job, pages);
-    if (job.ended) return;
-    // The last token of a reply never goes through the model.
-    job.sequence = sequences_.take(job.request.prompt, job.outcome.prompt_tokens + job.limit - 1, pages);
-    if (job.sequence == nullptr) return;
-    job.outcome.reused_tokens = job.sequence->cached;
-    make_room(job, pages);
-    // Its pages must go back before anything else is counted.
-    if (job.ended) return;
-  }
-}
-
-uint32_t Engine::affordable_pages() const {
-  const Cache& cache = decoder_.cache();
-  if (!sharing_.room) return cache.most_pages();
-  return decoder_.pages_within(decoder_.bytes_for_cache(cache.pages()) + sharing_.room());
-}
-
-void Engine::squeeze(Job& job, uint32_t pages) const {
-  const uint32_t tokens = pages * kPageTokens;
-  const uint32_t prompt = job.outcome.prompt_tokens;
-  if (prompt > tokens) {
-    job.end(Ending::NoMemory,
-            fmt::format("the prompt has {} tokens, and for lack of memory the context holds {} of its {}", prompt,
-                        tokens, context_));
-  } else if (job.limit > tokens - prompt + 1) {
-    job.limit = tokens - prompt + 1;
-    job.squeezed = true;
-  }
-}
-
-void Engine::make_room(Job& job, uint32_t affordable) {
-  const uint32_t pages = decoder_.cache().pages();
-  const uint32_t needed = sequences_.pages_in_use();
-  if (needed <= pages) return;
-  batch_.clear();
-  try {
-    // Each growth records prompts again, so it takes a good step.
-    decoder_.resize_cache(std::clamp(pages + (pages / 2), needed, affordable));
-  } catch (const OutOfMemory& error) {
-    job.end(Ending::NoMemory, fmt::format("the cache can't grow to {} tokens: {}", needed * kPageTokens, error.what()));
-    if (sharing_.on_refusal) sharing_.on_refusal();
-  }
-}
-
 void Engine::prefill_a_chunk(Job& job) {
+  // A template may write the opening of a reply otherwise once that is in the past, as when it drops a thought. So the
+  // next prompt may continue this one only from a little before its end.
+  constexpr uint32_t kUnsettled = 8;
   Sequence& sequence = *job.sequence;
-  const auto count =
-      static_cast<uint32_t>(std::min<size_t>(sequence.tokens.size() - 1 - sequence.cached, decoder_.chunk()));
+  const auto length = static_cast<uint32_t>(sequence.tokens.size());
+  const bool saves = recurrent_ && sequence.cached + kUnsettled < length;
+  const uint32_t end = saves ? length - kUnsettled : length - 1;
+  const uint32_t count = std::min(end - sequence.cached, decoder_.chunk());
   decoder_.prefill(sequence.place, sequence.cached, std::span(sequence.tokens).subspan(sequence.cached, count));
   sequence.cached += count;
+  if (!saves || sequence.cached < end) return;
+  decoder_.save_state(sequence.place.slot);
+  sequence.saved = end;
 }
 
 void Engine::form_batch() {
@@ -167,7 +132,9 @@ void Engine::form_batch() {
 
 bool Engine::can_queue() const {
   const size_t queued = decoder_.queued_steps();
-  const auto wants_more = [&](const Job* job) { return job->outcome.reply_tokens + queued < job->limit; };
+  const auto wants_more = [&](const Job* job) {
+    return job->outcome.reply_tokens + queued < job->limit && queued < job->room();
+  };
   return queued < 2 && std::ranges::all_of(batch_, wants_more);
 }
 
@@ -195,35 +162,8 @@ void Engine::take_token(Job& job, Token token, uint32_t row) {
   Drawn drawn{.token = token, .reused_tokens = job.outcome.reused_tokens};
   if (job.request.wants_odds) drawn.odds = decoder_.odds(row);
   if (job.request.on_token && !job.request.on_token(std::move(drawn))) return job.end(Ending::Cancelled);
-  if (job.outcome.reply_tokens < job.limit) return;
-  if (!job.squeezed) return job.end(job.limit == job.request.max_tokens ? Ending::TokenLimit : Ending::ContextFull);
-  job.end(Ending::NoMemory,
-          fmt::format("the reply stops after {} tokens: for lack of memory the context holds {} of its {}", job.limit,
-                      job.outcome.prompt_tokens + job.limit - 1, context_));
-}
-
-void Engine::grow(uint32_t pages) {
-  pages = std::min(pages, affordable_pages());
-  if (pages <= decoder_.cache().pages()) return;
-  drain();
-  batch_.clear();
-  may_admit_ = true;
-  try {
-    decoder_.resize_cache(pages);
-  } catch (const OutOfMemory&) {
-    if (!sharing_.on_refusal) throw;
-    sharing_.on_refusal();
-  }
-}
-
-void Engine::shrink(uint32_t pages) {
-  drain();
-  retire();
-  pages = std::max(pages, sequences_.busy_pages());
-  if (pages >= decoder_.cache().pages()) return;
-  batch_.clear();
-  decoder_.move_pages(sequences_.fit_into(pages));
-  decoder_.resize_cache(pages);
+  if (job.outcome.reply_tokens == job.limit)
+    job.end(job.limit == job.request.max_tokens ? Ending::TokenLimit : Ending::ContextFull);
 }
 
 }  // namespace spate::hub

@@ -43,11 +43,13 @@ struct Request {
 
 /// How an engine shares its device with others.
 struct MemorySharing {
-  std::function<uint64_t()> room;    ///< How many more bytes the cache may take just now.
-  std::function<void()> on_refusal;  ///< Told when the driver refuses the cache memory.
+  std::function<uint64_t()> room;           ///< How many more bytes the cache may take just now.
+  std::function<void(uint64_t)> make_room;  ///< Asked for that many, before a request fails for lack of them.
+  std::function<void()> on_refusal;         ///< Told when the driver refuses the cache memory.
 };
 
 /// Serves requests together. One joins the batch as soon as its prompt is in the cache, and leaves it when it ends.
+/// It takes pages as its reply grows. When there are none, the latest request gives its own up and waits.
 /// It serves one thread at a time, on which it calls the requests' functions.
 class Engine {
  public:
@@ -71,10 +73,11 @@ class Engine {
   void share_memory(MemorySharing sharing) { sharing_ = std::move(sharing); }
   /// Grows the cache towards that many pages, as far as there is room.
   void grow(uint32_t pages);
-  /// Gives the cache's memory back, down to that many pages or what the running requests hold. The conversations that
+  /// Gives the cache's memory back, down to that many pages or to `pages_to_keep`. The conversations that
   /// still fit stay.
   void shrink(uint32_t pages);
-  uint32_t busy_pages() const { return sequences_.busy_pages(); }
+  /// What the running requests have written, and enough for each in its turn to write a usual reply.
+  uint32_t pages_to_keep() const;
   const Decoder& decoder() const { return decoder_; }
   Decoder& decoder() { return decoder_; }
 
@@ -83,22 +86,29 @@ class Engine {
     Request request;
     Outcome outcome;
     uint32_t limit = 0;
+    std::vector<Token> tokens;     ///< While it waits: the prompt, and any of the reply.
     Sequence* sequence = nullptr;  ///< Null while it waits.
-    bool squeezed = false;         ///< Lack of memory has lowered the limit.
     bool ended = false;
 
     void end(Ending ending, std::string failure = {});
-    bool is_prefilling() const {
-      return sequence != nullptr && !ended && sequence->cached + 1 < sequence->tokens.size();
-    }
+    /// The last token of a reply never goes through the model.
+    uint32_t longest() const { return outcome.prompt_tokens + limit - 1; }
+    bool is_running() const { return sequence != nullptr && !ended; }
+    /// How many more tokens its pages take.
+    size_t room() const { return (sequence->place.pages.size() * kPageTokens) - sequence->cached; }
+    bool is_prefilling() const { return is_running() && sequence->cached + 1 < sequence->tokens.size(); }
   };
 
   void drain();
   void retire();
   void admit();
   uint32_t affordable_pages() const;
-  void squeeze(Job& job, uint32_t pages) const;
-  void make_room(Job& job, uint32_t affordable);
+  uint32_t pages_for_one(uint32_t tokens) const;
+  void cover(Job& job, uint32_t affordable);
+  bool give_next_page(Job& job);
+  void give_pages();
+  void give_pages_ahead();
+  void set_aside(Job& job);
   void prefill_a_chunk(Job& job);
   void form_batch();
   bool can_queue() const;
@@ -109,6 +119,7 @@ class Engine {
   Decoder decoder_;
   uint32_t vocabulary_;
   uint32_t context_;
+  bool recurrent_;
   Sequences sequences_;
   std::list<Job> jobs_;  ///< In the order of their arrival.
   std::vector<Job*> batch_;

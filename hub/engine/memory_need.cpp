@@ -22,8 +22,6 @@ uint64_t pass_bytes(const ModelShape& shape, uint64_t tokens) {
 
 uint64_t memory_need(const ModelShape& shape, const DeviceInfo& device, const DecoderOptions& options,
                      uint32_t tokens) {
-  // Page tables, attention's shares, the small buffers of recordings, and the rest of an allocator's block.
-  constexpr uint64_t kSundries = uint64_t{24} << 20;
   const uint64_t granule = device.backend == Backend::Cuda ? 2 << 20 : 64 << 10;
   const DecoderOptions settled = options.settled(shape, device);
   const Scalar precision = *settled.precision;
@@ -38,8 +36,10 @@ uint64_t memory_need(const ModelShape& shape, const DeviceInfo& device, const De
                                (2 * (paged + (pages_for(*settled.chunk) * shape.cache.page_bytes(precision)))) +
                                (uint64_t{rows} * shape.vocabulary * sizeof(float)) +
                                Sampler::bytes_for(rows, shape.vocabulary);
+  const bool reads_host = device.kind == DeviceKind::Gpu && device.backend != Backend::WebGpu;
+  const uint64_t weights = shape.weight_bytes - (reads_host ? shape.host_bytes : 0);
   // The pool rounds small buffers up by an eighth at most, and large ones by far less.
-  return shape.weight_bytes + (shape.weight_bytes / 128) + cache + activations + (activations / 8) + kSundries;
+  return weights + (weights / 128) + cache + activations + (activations / 8) + kNeedMargin;
 }
 
 }  // namespace spate::hub

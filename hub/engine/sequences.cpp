@@ -16,7 +16,12 @@ Sequences::Sequences(uint32_t slots, bool recurrent) : all_(slots), recurrent_(r
 uint32_t Sequences::reusable(const Sequence& sequence, std::span<const Token> prompt) const {
   const auto cached = std::span(sequence.tokens).first(sequence.cached);
   const auto common = std::ranges::mismatch(cached, prompt.first(prompt.size() - 1)).in1 - cached.begin();
-  return recurrent_ && common < sequence.cached ? 0 : static_cast<uint32_t>(common);
+  return kept_of(sequence, static_cast<uint32_t>(common));
+}
+
+uint32_t Sequences::kept_of(const Sequence& sequence, uint32_t tokens) const {
+  if (!recurrent_ || tokens >= sequence.cached) return std::min(tokens, sequence.cached);
+  return tokens >= sequence.saved ? sequence.saved : 0;
 }
 
 /// The one that the prompt continues. A shared opening is no reason to lose a conversation, so otherwise an empty one,
@@ -32,7 +37,12 @@ Sequence* Sequences::choose(std::span<const Token> prompt) {
 }
 
 void Sequences::cut(Sequence& sequence, uint32_t tokens) {
-  if (tokens < sequence.cached) sequence.cached = recurrent_ ? 0 : tokens;
+  sequence.must_restore |= recurrent_ && tokens < sequence.cached;
+  sequence.cached = kept_of(sequence, tokens);
+  if (sequence.cached == 0) {
+    sequence.saved = 0;
+    sequence.must_restore = false;
+  }
   sequence.tokens.resize(sequence.cached);
   std::vector<uint32_t>& pages = sequence.place.pages;
   for (; pages.size() > pages_for(sequence.cached); pages.pop_back()) taken_[pages.back()] = false;
@@ -43,15 +53,23 @@ Sequence& Sequences::oldest_idle() {
   return *std::ranges::min_element(all_, {}, age);
 }
 
-Sequence* Sequences::take(std::span<const Token> prompt, uint32_t length, uint32_t most_pages) {
+Sequence* Sequences::take(std::span<const Token> prompt, uint32_t most_pages) {
+  const auto length = static_cast<uint32_t>(prompt.size());
   Sequence* sequence = choose(prompt);
   if (sequence == nullptr || busy_pages() + pages_for(length) > most_pages) return nullptr;
 
   cut(*sequence, reusable(*sequence, prompt));
   sequence->tokens.assign(prompt.begin(), prompt.end());
   sequence->busy = true;
+  extend(*sequence, length, most_pages);
+  return sequence;
+}
+
+bool Sequences::extend(Sequence& sequence, uint32_t length, uint32_t most_pages) {
+  std::vector<uint32_t>& pages = sequence.place.pages;
+  if (pages.size() >= pages_for(length)) return true;
+  if (busy_pages() - pages.size() + pages_for(length) > most_pages) return false;
   if (taken_.size() < most_pages) taken_.resize(most_pages);
-  std::vector<uint32_t>& pages = sequence->place.pages;
   while (pages.size() < pages_for(length)) {
     const auto free = static_cast<uint32_t>(std::ranges::find(taken_, false) - taken_.begin());
     if (free >= most_pages) {
@@ -61,7 +79,7 @@ Sequence* Sequences::take(std::span<const Token> prompt, uint32_t length, uint32
     taken_[free] = true;
     pages.push_back(free);
   }
-  return sequence;
+  return true;
 }
 
 void Sequences::give_back(Sequence& sequence) {

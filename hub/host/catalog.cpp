@@ -21,17 +21,23 @@ Catalog::Catalog(Host& host, CatalogOptions options) : host_(host), options_(std
 
 std::shared_ptr<ServedModel> Catalog::add(const std::string& name, const std::filesystem::path& path) {
   const std::scoped_lock lock(mutex_);
-  std::shared_ptr<ServedModel>& model = models_[name];
-  if (model) return model;
-  model = std::make_shared<ServedChat>(name, path, host_.facilities(), options_.chat);
-  host_.add(model);
-  return model;
+  if (!models_.contains(name)) {
+    const auto model = std::make_shared<ServedChat>(name, path, host_.facilities(), options_.chat);
+    host_.add(models_.emplace(name, Listed{model, path}).first->second.model);
+  }
+  return models_.at(name).model;
 }
 
 std::shared_ptr<ServedModel> Catalog::known(const std::string& name) {
-  const std::scoped_lock lock(mutex_);
-  const auto found = models_.find(name);
-  return found == models_.end() ? nullptr : found->second;
+  std::unique_lock lock(mutex_);
+  if (!models_.contains(name)) return nullptr;
+  const Listed listed = models_.at(name);
+  lock.unlock();
+  if (options_.models.contains(name) || stored_path(name) == listed.path || !host_.withdraw(listed.model))
+    return listed.model;
+  lock.lock();
+  std::erase_if(models_, [&](const auto& entry) { return entry.second.model == listed.model; });
+  return nullptr;
 }
 
 void Catalog::scan_store() {
@@ -43,8 +49,14 @@ void Catalog::scan_store() {
 
 std::vector<std::shared_ptr<ServedModel>> Catalog::list() {
   scan_store();
-  const std::scoped_lock lock(mutex_);
-  return models_ | std::views::values | std::ranges::to<std::vector>();
+  std::unique_lock lock(mutex_);
+  const auto names = models_ | std::views::keys | std::ranges::to<std::vector>();
+  lock.unlock();
+  std::vector<std::shared_ptr<ServedModel>> all;
+  for (const std::string& name : names) {
+    if (auto model = known(name)) all.push_back(std::move(model));
+  }
+  return all;
 }
 
 std::shared_ptr<ServedModel> Catalog::find(const std::string& name, bool may_download) {

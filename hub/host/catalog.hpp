@@ -36,14 +36,20 @@ class Catalog {
   }
 
  private:
+  struct Listed {
+    std::shared_ptr<ServedModel> model;
+    std::filesystem::path path;
+  };
+
   std::shared_ptr<ServedModel> add(const std::string& name, const std::filesystem::path& path);
+  /// A model of the store whose files have gone or changed is forgotten, once it isn't in use.
   std::shared_ptr<ServedModel> known(const std::string& name);
   void scan_store();
 
   Host& host_;
   const CatalogOptions options_;
   std::mutex mutex_;
-  std::map<std::string, std::shared_ptr<ServedModel>> models_;
+  std::map<std::string, Listed> models_;
 };
 
 }  // namespace spate::hub

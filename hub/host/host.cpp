@@ -15,6 +15,7 @@ Host::Host(Device& device, const Registry& registry, HostOptions options)
                   .registry = registry,
                   .wake = [this] { wake(); },
                   .room_to_grow = [this] { return residents_.room_to_grow(); },
+                  .make_room = std::bind_front(&Residents::make_room, &residents_),
                   .note_failed_allocation = [this] { residents_.note_failed_allocation(); }},
       residents_(device, options_.memory, facilities_.wake, options_.on_event),
       thread_([this] { run(); }) {}
@@ -89,6 +90,17 @@ void Host::add(const std::shared_ptr<ServedModel>& model) {
   errands_.emplace_back([this, model] { residents_.entry_of(model); });
 }
 
+bool Host::withdraw(const std::shared_ptr<ServedModel>& model) {
+  return on_own_thread([&] {
+    Residents::Entry& entry = residents_.entry_of(model);
+    const bool loaded = entry.residence == Residence::Loaded;
+    if (entry.residence == Residence::Loading || (loaded && (entry.pinned || model->usage().requests > 0)))
+      return false;
+    residents_.unload(entry, {Status::Unavailable, "model_unloaded", "the model's files have changed"});
+    return entry.withdrawn = true;
+  });
+}
+
 void Host::load(const std::shared_ptr<ServedModel>& model) {
   model->need();
   on_own_thread([&] {
@@ -114,12 +126,11 @@ void Host::unload(const std::shared_ptr<ServedModel>& model, bool force) {
   });
 }
 
-void Host::pin(const std::shared_ptr<ServedModel>& model, bool pinned) {
-  if (pinned) load(model);
-  on_own_thread([&] { residents_.entry_of(model).pinned = pinned; });
+bool Host::pin(const std::shared_ptr<ServedModel>& model, bool pinned) {
+  return on_own_thread([&] { return std::exchange(residents_.entry_of(model).pinned, pinned); });
 }
 
-std::vector<MemoryEvent> Host::yield(uint64_t bytes, bool unload) {
+Yielded Host::yield(uint64_t bytes, bool unload) {
   return on_own_thread([&] { return residents_.yield(bytes, unload); });
 }
 

@@ -29,14 +29,15 @@ class Host {
   const MemorySettings& settings() const { return options_.memory; }
 
   void add(const std::shared_ptr<ServedModel>& model);
+  /// Unloads it for good, unless it is pinned or in use. Gives whether it did.
+  bool withdraw(const std::shared_ptr<ServedModel>& model);
   /// Returns when it is loaded.
   void load(const std::shared_ptr<ServedModel>& model);
   /// Unless forced, a model that is pinned or has requests stays.
   void unload(const std::shared_ptr<ServedModel>& model, bool force);
-  /// A pinned model is loaded, and then never unloaded but by force or by a failure.
-  void pin(const std::shared_ptr<ServedModel>& model, bool pinned);
-  /// Gives what was done at once. With `unload`, a model in use may follow later.
-  std::vector<MemoryEvent> yield(uint64_t bytes, bool unload);
+  /// A pinned model, once it is loaded, is unloaded only by force or by a failure. Gives whether it was pinned.
+  bool pin(const std::shared_ptr<ServedModel>& model, bool pinned);
+  Yielded yield(uint64_t bytes, bool unload);
   HostReport report();
   /// Ends every request, now and from now on, for that reason.
   void close(const Refusal& why);

@@ -53,6 +53,11 @@ struct MemoryEvent {
   Seconds took{};
 };
 
+struct Yielded {
+  std::vector<MemoryEvent> events;
+  bool will_unload = false;  ///< A model in use goes later, if the hub is still short then.
+};
+
 struct HostReport {
   DeviceReport device;
   std::vector<ModelReport> models;

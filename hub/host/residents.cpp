@@ -57,7 +57,7 @@ Situation Residents::situation() const {
     const Elasticity elasticity = model.elasticity();
     at.tenants.push_back({.name = model.name(),
                           .chat = model.type() == ModelType::Chat || model.type() == ModelType::Vision,
-                          .busy = model.usage().requests > 0,
+                          .busy = model.usage().requests > 0 || !entry.awaited.empty(),
                           .pinned = entry.pinned,
                           .last_use = entry.last_use,
                           .bytes = model.memory().total(),
@@ -72,6 +72,7 @@ HostReport Residents::report() const {
   HostReport report{
       .device = measure(), .holding_back = policy_.is_holding_back(), .events = events_, .released = released_};
   for (const Entry& entry : entries_) {
+    if (entry.withdrawn) continue;
     const ServedModel& model = *entry.model;
     const uint32_t context = entry.residence == Residence::Loaded ? model.elasticity().context : 0;
     report.models.push_back(
@@ -119,7 +120,11 @@ std::optional<MemoryEvent> Residents::perform(const Action& action) {
   const Time start = time_now();
   const uint64_t before = measure().hub();
   if (action.measure != Measure::TrimPool) {
-    Entry& entry = *std::ranges::find(entries_, action.tenant, [](const Entry& one) { return one.model->name(); });
+    const auto found = std::ranges::find_if(entries_, [&](const Entry& one) {
+      return one.residence == Residence::Loaded && one.model->name() == action.tenant;
+    });
+    if (found == entries_.end()) return std::nullopt;
+    Entry& entry = *found;
     if (action.measure == Measure::Unload) {
       unload(entry, out_of_memory(
                         fmt::format("{} was unloaded, as another program needs the device's memory", action.tenant)));
@@ -150,30 +155,38 @@ std::vector<MemoryEvent> Residents::follow_policy() {
   return done;
 }
 
-std::vector<MemoryEvent> Residents::yield(uint64_t bytes, bool unload) {
+Yielded Residents::yield(uint64_t bytes, bool unload) {
   policy_.ask(situation(), bytes, unload);
-  return follow_policy();
+  return {follow_policy(), policy_.has_last_resort(situation())};
 }
 
-void Residents::admit(uint64_t need, const std::string& name) {
-  // An eviction can free less than was counted on, so the room is measured after each.
-  for (Situation at = situation(); policy_.room(at) < need; at = situation()) {
-    if (const auto actions = policy_.admit(at, need)) {
-      perform(actions->front());
-      continue;
-    }
-    const std::string budget = settings_.budget ? fmt::format(" of its budget of {}", in_mib(*settings_.budget)) : "";
-    throw out_of_memory(
-        fmt::format("{} needs {}, and there is room for {}: {} of the device's {} are free, the reserve is {}, and the "
-                    "hub holds {}{}",
-                    name, in_mib(need), in_mib(policy_.room(at)), in_mib(at.free), in_mib(at.total),
-                    in_mib(policy_.reserve(at.total)), in_mib(at.own), budget));
+bool Residents::make_room(uint64_t bytes, const ServedModel& asking, bool growth) {
+  if (growth && policy_.is_holding_back()) return false;
+  // A step can free less than was counted on, so it plans again for as long as that frees anything.
+  for (uint64_t before = UINT64_MAX;;) {
+    Situation at = situation();
+    if (policy_.room(at) >= bytes) return true;
+    std::erase_if(at.tenants, [&](const Tenant& tenant) { return tenant.name == asking.name(); });
+    const std::optional<std::vector<Action>> actions = policy_.admit(at, bytes);
+    if (!actions || at.own >= std::exchange(before, at.own)) return false;
+    for (const Action& action : *actions) perform(action);
   }
+}
+
+void Residents::admit(uint64_t need, const ServedModel& model) {
+  if (make_room(need, model, false)) return;
+  const Situation at = situation();
+  const std::string budget = settings_.budget ? fmt::format(" of its budget of {}", in_mib(*settings_.budget)) : "";
+  throw out_of_memory(
+      fmt::format("{} needs {}, and there is room for {}: {} of the device's {} are free, the reserve is {}, and the "
+                  "hub holds {}{}",
+                  model.name(), in_mib(need), in_mib(policy_.room(at)), in_mib(at.free), in_mib(at.total),
+                  in_mib(policy_.reserve(at.total)), in_mib(at.own), budget));
 }
 
 void Residents::start_load(Entry& entry) {
   loading_need_ = entry.model->need();
-  admit(loading_need_, entry.model->name());
+  admit(loading_need_, *entry.model);
   const auto check = [this, model = entry.model, need = loading_need_, reserve = measure().reserve] {
     if (load_must_end_) throw Refusal(Status::Unavailable, "shutting_down", "the hub is stopping");
     const std::optional<DriverMemory> driver = device_.driver_memory();
@@ -209,6 +222,8 @@ bool Residents::advance() {
   for (Entry& entry : entries_) {
     if (closed_) {
       turn_away(entry, *closed_);
+    } else if (entry.withdrawn) {
+      turn_away(entry, {Status::Unavailable, "model_unloaded", "the model's files have just changed; try again"});
     } else if (entry.residence == Residence::Loaded) {
       for (std::promise<void>& promise : std::exchange(entry.awaited, {})) promise.set_value();
       bool had_work = true;

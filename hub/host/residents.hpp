@@ -16,6 +16,7 @@ class Residents {
     std::shared_ptr<ServedModel> model;
     Residence residence = Residence::Unloaded;
     bool pinned = false;
+    bool withdrawn = false;  ///< Its files have gone or changed, and it never loads again.
     Time last_use;
     std::vector<std::promise<void>> awaited;  ///< Kept when it has loaded, or has been refused.
   };
@@ -30,7 +31,9 @@ class Residents {
   bool advance();
   /// Gives what was done.
   std::vector<MemoryEvent> follow_policy();
-  std::vector<MemoryEvent> yield(uint64_t bytes, bool unload);
+  Yielded yield(uint64_t bytes, bool unload);
+  /// As in Facilities.
+  bool make_room(uint64_t bytes, const ServedModel& asking, bool growth);
   void unload(Entry& entry, const Refusal& why);
   /// Ends every request, unloads all, and from then on turns every request away.
   void close(const Refusal& why);
@@ -45,7 +48,7 @@ class Residents {
   std::optional<MemoryEvent> perform(const Action& action);
   /// Gives whether the work went well.
   bool attempt(Entry& entry, const std::function<void()>& work);
-  void admit(uint64_t need, const std::string& name);
+  void admit(uint64_t need, const ServedModel& model);
   void start_load(Entry& entry);
   void finish_load();
   static void turn_away(Entry& entry, const Refusal& why);

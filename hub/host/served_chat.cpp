@@ -26,29 +26,13 @@ const ServedChat::Description& ServedChat::description() {
   }
 }
 
-std::shared_ptr<void> ServedChat::take_places(uint32_t count) {
-  const uint32_t most = settings_.streams + settings_.queue;
-  if (count > most) {
-    throw Refusal(Status::Invalid, "invalid_value",
-                  fmt::format("{} replies are asked for, and the queue holds {}", count, most), "n");
-  }
-  uint32_t taken = *places_taken_;
-  do {
-    if (taken + count > most) {
-      throw Refusal(Status::Busy, "rate_limit_exceeded",
-                    fmt::format("{} has {} requests, and takes {}; try again soon", name(), taken, most));
-    }
-  } while (!places_taken_->compare_exchange_weak(taken, taken + count));
-  return {nullptr, [places = places_taken_, count](void*) { *places -= count; }};
-}
-
-Generation ServedChat::generate(Request request, std::shared_ptr<void> places) {
+Generation ServedChat::generate(Request request, std::shared_ptr<void> places, const std::string& parameter) {
   const ModelShape& shape = description().shape;
   try {
     request.check(shape.vocabulary, shape.longest_context);
   } catch (const Error& error) {
     const bool too_long = request.prompt.size() >= shape.longest_context;
-    throw Refusal(Status::Invalid, too_long ? "context_length_exceeded" : "invalid_value", error.what());
+    throw Refusal(Status::Invalid, too_long ? "context_length_exceeded" : "invalid_value", error.what(), parameter);
   }
   const auto feed = std::make_shared<Feed>();
   {
@@ -77,7 +61,9 @@ void ServedChat::load(const std::function<void()>& on_progress) {
   engine_ = std::make_unique<Engine>(*model_, facilities_.registry, options);
   engine_->decoder().resize_cache(std::min(known.floor_pages, engine_->decoder().cache().most_pages()));
   warm_up();
-  engine_->share_memory({facilities_.room_to_grow, facilities_.note_failed_allocation});
+  engine_->share_memory({facilities_.room_to_grow,
+                         [this](uint64_t bytes) { facilities_.make_room(bytes, *this, true); },
+                         facilities_.note_failed_allocation});
 }
 
 /// It takes the activations' memory while that is promised, and compiles the usual kernels off the host's thread.
@@ -151,7 +137,7 @@ Elasticity ServedChat::elasticity() const {
   const uint32_t pages = decoder.cache().pages();
   const uint32_t usual = std::min(description_->usual_pages, decoder.cache().most_pages());
   const auto above = [&](uint32_t least) {
-    const uint32_t kept = std::max(least, engine_->busy_pages());
+    const uint32_t kept = std::max(least, engine_->pages_to_keep());
     return excess(decoder.bytes_for_cache(pages), decoder.bytes_for_cache(kept));
   };
   return {.context = pages * kPageTokens,

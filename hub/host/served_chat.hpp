@@ -4,6 +4,7 @@
 
 #include "spate/hub/engine/chat_text.hpp"
 #include "spate/hub/host/generation.hpp"
+#include "spate/hub/host/places.hpp"
 #include "spate/hub/host/served_model.hpp"
 
 namespace spate::hub {
@@ -24,10 +25,9 @@ class ServedChat final : public ServedModel {
   // These serve any thread, and need no device.
   const ChatSettings& settings() const { return settings_; }
   const ChatText& text() { return description().text; }
-  /// Throws a Refusal when the queue hasn't that many places. They are held while the result lives.
-  std::shared_ptr<void> take_places(uint32_t count);
-  /// The model loads if it must. Throws a Refusal when the request could never be served.
-  Generation generate(Request request, std::shared_ptr<void> places);
+  std::shared_ptr<void> take_places(uint32_t count) { return places_.take(count, name()); }
+  /// The model loads if it must. Throws a Refusal, which blames `parameter`, when the request could never be served.
+  Generation generate(Request request, std::shared_ptr<void> places, const std::string& parameter);
 
   ModelType type() const override { return ModelType::Chat; }
   uint64_t need() override { return description().need; }
@@ -63,7 +63,7 @@ class ServedChat final : public ServedModel {
   const ChatSettings settings_;
   std::mutex description_mutex_;
   std::optional<Description> description_;  ///< Never changes once it is there.
-  const std::shared_ptr<std::atomic<uint32_t>> places_taken_ = std::make_shared<std::atomic<uint32_t>>();
+  Places places_{settings_.streams + settings_.queue};
   mutable std::mutex inbox_mutex_;
   std::vector<Waiting> inbox_;
 

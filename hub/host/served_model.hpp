@@ -50,13 +50,18 @@ struct Elasticity {
   uint64_t missing = 0;
 };
 
+class ServedModel;
+
 /// What the host lends to its models.
 struct Facilities {
   Device& device;
   const Registry& registry;
   std::function<void()> wake;  ///< From any thread: a request has come.
-  // These two are for the host's thread.
+  // These are for the host's thread.
   std::function<uint64_t()> room_to_grow;
+  /// Takes what it must from the other models, and gives whether there is room. For `growth` there is none after a
+  /// yield.
+  std::function<bool(uint64_t bytes, const ServedModel& asking, bool growth)> make_room;
   std::function<void()> note_failed_allocation;
 };
 

@@ -20,8 +20,9 @@ struct Call {
 struct Answer {
   std::string content_type;
   std::string body;
-  /// In place of `body`. It runs once the headers are sent, and the call's `client_left` still works.
-  std::function<void(const Writer&)> stream;
+  /// In place of `body`. It runs once the headers are sent, and the call's `client_left` still works. It gives the
+  /// status that the answer would have had, had it been known.
+  std::function<Status(const Writer&)> stream;
 };
 
 struct Route {

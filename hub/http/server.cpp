@@ -232,7 +232,8 @@ class Server::State {
     response.set_chunked_content_provider(
         answer.content_type, [status, stream = std::move(answer.stream)](size_t, httplib::DataSink& sink) {
           try {
-            stream([&](std::string_view text) { return sink.write(text.data(), text.size()); });
+            *status =
+                std::to_underlying(stream([&](std::string_view text) { return sink.write(text.data(), text.size()); }));
           } catch (const std::exception&) {
             // The connection breaks off, which the client can tell from an end.
             *status = std::to_underlying(Status::Failed);

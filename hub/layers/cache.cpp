@@ -17,6 +17,7 @@ Cache::Cache(Device& device, const CacheShape& shape, Scalar scalar, uint32_t sl
              CacheAccounts accounts)
     : device_(device),
       page_bytes_(shape.page_bytes(scalar)),
+      slots_(slots),
       most_pages_(most_pages),
       accounts_(std::move(accounts)),
       recurrent_(shape.recurrent_layers) {
@@ -37,6 +38,14 @@ Cache::Cache(Device& device, const CacheShape& shape, Scalar scalar, uint32_t sl
   most_pages_ = static_cast<uint32_t>(std::clamp<uint64_t>(most_bytes / page_bytes_, 1, most_pages));
   const Charge charge(accounts_.pages);
   for (uint32_t i = 0; i < buffers; ++i) paged_.emplace_back(device, most_pages_ * page_bytes_);
+
+  // Addresses can run out. While one sequence still fits, a lower limit is better than copying.
+  const auto reserved = static_cast<uint64_t>(std::ranges::count_if(paged_, &ElasticBuffer::in_place));
+  const auto fewer = static_cast<uint32_t>(most_pages_ * reserved / buffers);
+  if (reserved == buffers || fewer < std::max(most_pages / slots, 1U)) return;
+  most_pages_ = fewer;
+  paged_.clear();
+  for (uint32_t i = 0; i < buffers; ++i) paged_.emplace_back(device, most_pages_ * page_bytes_);
 }
 
 bool Cache::resizes_in_place() const { return std::ranges::all_of(paged_, &ElasticBuffer::in_place); }
@@ -51,10 +60,8 @@ void Cache::resize(uint32_t pages) {
   try {
     for (ElasticBuffer& buffer : paged_) buffer.resize(pages * page_bytes_);
   } catch (const OutOfMemory&) {
-    // A copy would need memory, and the next resize evens the layers out.
-    for (ElasticBuffer& buffer : paged_) {
-      if (buffer.in_place()) buffer.resize(pages_ * page_bytes_);
-    }
+    // By copy this can be refused too, and then the next resize evens the layers out.
+    for (ElasticBuffer& buffer : paged_) buffer.resize(pages_ * page_bytes_);
     throw;
   }
   pages_ = pages;
@@ -71,6 +78,25 @@ void Cache::move(std::span<const PageMove> moves) {
     }
   }
   recorder.finish().run();
+}
+
+std::vector<Buffer> Cache::states_of(uint32_t slot) const {
+  std::vector<Buffer> parts;
+  for (const States& layer : recurrent_) {
+    for (const Buffer& all : {layer.history, layer.state})
+      parts.push_back(all.view(all.bytes() / slots_ * slot, all.bytes() / slots_));
+  }
+  return parts;
+}
+
+void Cache::save_state(uint32_t slot) {
+  std::vector<std::vector<std::byte>>& saved = saved_[slot];
+  saved.clear();
+  for (const Buffer& part : states_of(slot)) device_.read(part, saved.emplace_back(part.bytes()));
+}
+
+void Cache::restore_state(uint32_t slot) {
+  for (size_t i = 0; const Buffer& part : states_of(slot)) device_.write(part, saved_.at(slot).at(i++));
 }
 
 uint64_t Cache::bytes_at(uint32_t pages) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "spate/hub/layers/mixers.hpp"
@@ -64,6 +65,10 @@ class Cache {
   /// No page is both a source and a target.
   void move(std::span<const PageMove> moves);
 
+  /// Each slot can keep one earlier recurrent state, in the host's memory.
+  void save_state(uint32_t slot);
+  void restore_state(uint32_t slot);
+
   /// The memory for that many pages.
   uint64_t bytes_at(uint32_t pages) const;
   /// The most pages, up to these, to which it can shrink and keep hardly any memory for more.
@@ -74,13 +79,17 @@ class Cache {
   const States& recurrent(size_t layer) const { return recurrent_.at(layer); }
 
  private:
+  std::vector<Buffer> states_of(uint32_t slot) const;
+
   Device& device_;
   uint64_t page_bytes_;
+  uint32_t slots_;
   uint32_t most_pages_;
   uint32_t pages_ = 0;
   CacheAccounts accounts_;
   std::vector<ElasticBuffer> paged_;  ///< Each layer's keys, then its values.
   std::vector<States> recurrent_;
+  std::map<uint32_t, std::vector<std::vector<std::byte>>> saved_;
 };
 
 }  // namespace spate::hub

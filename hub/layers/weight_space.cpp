@@ -29,6 +29,7 @@ Buffer WeightSpace::take(uint64_t bytes) {
 
 Buffer WeightSpace::take_on_host(uint64_t bytes) {
   bytes_ += bytes;
+  host_bytes_ += bytes;
   return only_measures() ? Buffer() : destination_.device->allocate_on_host(bytes);
 }
 

@@ -29,14 +29,16 @@ class WeightSpace {
 
   bool only_measures() const { return destination_.device == nullptr; }
   const std::vector<uint64_t>& sizes() const { return sizes_; }
-  /// Of all that was taken, as not every device can use the host's memory.
+  /// Of all that was taken, and of the part that was for the host's memory.
   uint64_t bytes() const { return bytes_; }
+  uint64_t host_bytes() const { return host_bytes_; }
 
  private:
   Destination destination_;
   std::vector<uint64_t> planned_;
   std::vector<uint64_t> sizes_;
   uint64_t bytes_ = 0;
+  uint64_t host_bytes_ = 0;
   Buffer rest_;  ///< Of the last allocation.
 };
 

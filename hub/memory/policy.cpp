@@ -36,18 +36,39 @@ std::optional<std::vector<Action>> Policy::admit(const Situation& at, uint64_t n
     after.own = excess(after.own, bytes);
   };
   free_up(Measure::TrimPool, "", at.pooled);
-  for (const Tenant& tenant : least_recent_first(at)) {
-    if (is_idle(tenant)) free_up(Measure::Unload, tenant.name, tenant.bytes);
+  const std::vector<Tenant> tenants = least_recent_first(at);
+  for (const Tenant& tenant : tenants) free_up(Measure::DropPrefixes, tenant.name, tenant.cached);
+  for (const Tenant& tenant : tenants) {
+    if (is_idle(tenant)) free_up(Measure::Unload, tenant.name, tenant.bytes - tenant.cached);
+  }
+  for (const Tenant& tenant : tenants) {
+    if (!is_idle(tenant)) free_up(Measure::ShrinkContext, tenant.name, excess(tenant.shrinkable, tenant.cached));
   }
   return room(after) >= need ? std::optional(actions) : std::nullopt;
 }
 
 void Policy::ask(const Situation& at, uint64_t bytes, bool unload) {
-  asked_.push_back({Cause::Request, at.now, excess(at.own, bytes), unload});
+  asked_.push_back(
+      {Cause::Request, at.now, excess(at.own, bytes), unload ? last_resorts(at) : std::set<std::string>()});
+}
+
+std::set<std::string> Policy::last_resorts(const Situation& at) const {
+  std::set<std::string> names;
+  for (const Tenant& tenant : at.tenants) {
+    if (settings_.unload_chat && !tenant.pinned) names.insert(tenant.name);
+  }
+  return names;
+}
+
+bool Policy::has_last_resort(const Situation& at) const {
+  return std::ranges::any_of(asked_, [&](const Claim& claim) {
+    return std::ranges::any_of(last_resorts(at),
+                               [&](const std::string& name) { return claim.may_unload.contains(name); });
+  });
 }
 
 void Policy::note_failed_allocation(const Situation& at) {
-  asked_.push_back({Cause::FailedAllocation, at.now, excess(at.own, std::max(deficit(at), settings_.margin)), false});
+  asked_.push_back({Cause::FailedAllocation, at.now, excess(at.own, std::max(deficit(at), settings_.margin))});
 }
 
 std::optional<Action> Policy::once(Action action) {
@@ -96,7 +117,7 @@ std::optional<Action> Policy::next(const Situation& at) {
   std::vector<Claim> claims = asked_;
   if (low_since_ && at.now - *low_since_ >= settings_.patience) {
     claims.push_back(
-        {Cause::Pressure, *low_since_ + settings_.patience, excess(at.own, deficit(at)), settings_.unload_chat});
+        {Cause::Pressure, *low_since_ + settings_.patience, excess(at.own, deficit(at)), last_resorts(at)});
   }
   const auto is_met = [&](const Claim& claim) { return at.own <= claim.goal; };
   const auto is_due = [&](const Claim& claim) { return at.now - claim.since >= settings_.last_resort; };
@@ -108,13 +129,13 @@ std::optional<Action> Policy::next(const Situation& at) {
     if (auto action = gentle_step(at, std::ranges::min(claims, {}, &Claim::goal))) return action;
   }
   for (const Claim& claim : claims) {
-    if (!claim.unload || !is_due(claim)) continue;
+    if (!is_due(claim)) continue;
     for (const Tenant& tenant : least_recent_first(at)) {
-      if (tenant.pinned) continue;
+      if (tenant.pinned || !claim.may_unload.contains(tenant.name)) continue;
       if (auto action = once({Measure::Unload, claim.cause, tenant.name, tenant.bytes})) return action;
     }
   }
-  std::erase_if(asked_, [&](const Claim& claim) { return is_met(claim) || is_due(claim) || !claim.unload; });
+  std::erase_if(asked_, [&](const Claim& claim) { return is_met(claim) || is_due(claim) || claim.may_unload.empty(); });
   if (auto action = upkeep(at)) return action;
   tried_.clear();
   return std::nullopt;

@@ -34,7 +34,7 @@ struct Tenant {
   bool pinned = false;
   Time last_use;
   uint64_t bytes = 0;
-  uint64_t cached = 0;      ///< Of those, what only cached prefixes hold.
+  uint64_t cached = 0;      ///< Of those, what only cached prefixes or an idle workspace hold.
   uint64_t shrinkable = 0;  ///< What a context at its floor would free.
   uint64_t missing = 0;     ///< What its context lacks of the usual size.
 };
@@ -78,6 +78,8 @@ class Policy {
 
   /// A program wants the hub to hold that much less.
   void ask(const Situation& at, uint64_t bytes, bool unload);
+  /// Whether a request that is still unmet will unload a model in use.
+  bool has_last_resort(const Situation& at) const;
   void note_failed_allocation(const Situation& at);
 
   /// What to do now. Do it, measure again and ask again, until there is nothing.
@@ -89,9 +91,10 @@ class Policy {
     Cause cause;
     Time since;
     uint64_t goal;
-    bool unload;
+    std::set<std::string> may_unload;  ///< As a last resort.
   };
 
+  std::set<std::string> last_resorts(const Situation& at) const;
   uint64_t deficit(const Situation& at) const;
   std::optional<Action> gentle_step(const Situation& at, const Claim& claim);
   std::optional<Action> upkeep(const Situation& at);

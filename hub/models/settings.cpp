@@ -55,7 +55,7 @@ double Settings::fraction(std::string_view key, double fallback) const {
   return value.get<double>();
 }
 
-bool Settings::is_zero(std::string_view key) const { return member(*object_, key) == 0; }
+bool Settings::equals(std::string_view key, int number) const { return member(*object_, key) == number; }
 
 bool Settings::flag(std::string_view key, bool fallback) const {
   if (!has(key)) return fallback;

@@ -28,7 +28,8 @@ class Settings {
   double positive(std::string_view key, std::optional<double> fallback = std::nullopt) const;
   /// From 0 to 1.
   double fraction(std::string_view key, double fallback) const;
-  bool is_zero(std::string_view key) const;
+  bool equals(std::string_view key, int number) const;
+  bool is_zero(std::string_view key) const { return equals(key, 0); }
   bool flag(std::string_view key, bool fallback) const;
   std::string text(std::string_view key, std::optional<std::string> fallback = std::nullopt) const;
   /// One token id or a list of them.

@@ -14,6 +14,7 @@ class MessageWriter final : public ChoiceWriter {
   MessageWriter(const ChatRequest& request, Tokenizer tokenizer, std::optional<CallSyntax> syntax)
       : tokenizer_(std::move(tokenizer)),
         alternatives_(request.options.alternatives),
+        streams_(request.options.stream),
         must_call_(request.must_call),
         one_call_(request.one_call) {
     if (request.tools.is_null()) return;
@@ -36,6 +37,7 @@ class MessageWriter final : public ChoiceWriter {
 
     content_ += read.text;
     if (piece.token && alternatives_) {
+      if (streams_) odds_.clear();
       odds_.push_back(odds_of(*piece.token));
       chunks.push_back(chunk({{"content", read.text}}));
       chunks.back()["logprobs"] = {{"content", Json::array({odds_.back()})}, {"refusal", nullptr}};
@@ -86,6 +88,7 @@ class MessageWriter final : public ChoiceWriter {
 
   Tokenizer tokenizer_;
   std::optional<uint32_t> alternatives_;
+  bool streams_;
   bool must_call_;
   bool one_call_;
   std::optional<CallReader> reader_;
@@ -144,7 +147,7 @@ http::Answer answer_chat(Catalog& catalog, const http::Call& call) {
   }
   const auto make_writer = [&](size_t) { return std::make_unique<MessageWriter>(request, text.tokenizer(), syntax); };
   return complete(*model, options, {prompt}, places,
-                  {"chatcmpl-", "chat.completion", "chat.completion.chunk", make_writer}, call);
+                  {"chatcmpl-", "chat.completion", "chat.completion.chunk", "messages", make_writer}, call);
 }
 
 }  // namespace

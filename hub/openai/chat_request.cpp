@@ -116,7 +116,12 @@ ChatRequest ChatRequest::read(const Json& json) {
   for (Fields& message : body.objects("messages")) request.messages.push_back(read_message(message));
   if (request.messages.empty()) body.must_be("messages", "an array of one message or more");
   read_tools(body, request);
-  if (body.object("chat_template_kwargs")) request.variables = body.any("chat_template_kwargs");
+  if (std::optional<Fields> variables = body.object("chat_template_kwargs")) {
+    request.variables = body.any("chat_template_kwargs");
+    for (const char* own : {"messages", "tools", "documents", "add_generation_prompt", "bos_token", "eos_token"}) {
+      if (request.variables.contains(own)) variables->must_be(own, "absent, as the hub sets it");
+    }
+  }
   refuse_what_is_lacking(body);
   body.finish();
   return request;

@@ -1,5 +1,6 @@
 #include "spate/hub/openai/completion.hpp"
 
+#include <algorithm>
 #include <ctime>
 #include <random>
 
@@ -35,16 +36,26 @@ class Replies {
 
   /// The choices of the chunks that the next piece makes; none when all have ended, or the client has left.
   std::optional<std::vector<Json>> next() {
-    if (current_ == choices.size()) return std::nullopt;
-    Choice& choice = choices[current_];
-    std::optional<Piece> piece = choice.reply.next(client_left);
-    if (!piece) return std::nullopt;
-    std::vector<Json> chunks = choice.writer->add(*piece);
-    for (Json& chunk : chunks) chunk["index"] = current_;
-    if (!piece->finish.empty()) choices[current_++].reply.cancel();
-    return chunks;
+    // It waits on one reply only when none has anything.
+    for (size_t idle = 0; !have_ended(); ++idle) {
+      current_ = (current_ + 1) % choices.size();
+      Choice& choice = choices[current_];
+      if (choice.reply.has_ended()) continue;
+      if (client_left()) break;
+      const bool waits = idle >= choices.size() - 1;
+      std::optional<Piece> piece = choice.reply.next(std::chrono::milliseconds(waits ? 20 : 0));
+      if (waits) idle = 0;
+      if (!piece) continue;
+      std::vector<Json> chunks = choice.writer->add(*piece);
+      for (Json& chunk : chunks) chunk["index"] = current_;
+      if (!piece->finish.empty()) choice.reply.cancel();
+      return chunks;
+    }
+    return std::nullopt;
   }
-  bool have_ended() const { return current_ == choices.size(); }
+  bool have_ended() const {
+    return std::ranges::all_of(choices, [](const Choice& choice) { return choice.reply.has_ended(); });
+  }
 
   Json usage() const {
     uint64_t made = 0;
@@ -68,26 +79,27 @@ class Replies {
   size_t current_ = 0;
 };
 
-void stream_events(Replies& replies, std::optional<std::vector<Json>> chunks, Json head, bool with_usage,
-                   const http::Writer& write) {
+Status stream_events(Replies& replies, std::optional<std::vector<Json>> chunks, Json head, bool with_usage,
+                     const http::Writer& write) {
   const auto send = [&](const Json& event) { return write(fmt::format("data: {}\n\n", http::text_of(event))); };
   if (with_usage) head["usage"] = nullptr;
   try {
     for (; chunks; chunks = replies.next()) {
       for (Json& choice : *chunks) {
         head["choices"] = Json::array({std::move(choice)});
-        if (!send(head)) return;
+        if (!send(head)) return Status::ClientLeft;
       }
     }
   } catch (const Refusal& refusal) {
     send(http::error_object(refusal));
-    return;
+    return refusal.status;
   }
-  if (!replies.have_ended()) return;
+  if (!replies.have_ended()) return Status::ClientLeft;
   head["choices"] = Json::array();
   head["usage"] = replies.usage();
   if (with_usage) send(head);
   write("data: [DONE]\n\n");
+  return Status::Ok;
 }
 
 }  // namespace
@@ -132,9 +144,9 @@ http::Answer complete(ServedChat& model, const CompletionOptions& options,
       request.wants_odds = options.alternatives.has_value();
       // Far enough apart that no two choices share a draw.
       request.sampling.step = choice << 24;
-      replies->choices.push_back(
-          {Reply(model.generate(std::move(request), places), model.text().tokenizer(), options.format),
-           form.make_writer(prompt)});
+      replies->choices.push_back({Reply(model.generate(std::move(request), places, form.prompt_parameter),
+                                        model.text().tokenizer(), options.format),
+                                  form.make_writer(prompt)});
     }
   }
 
@@ -144,11 +156,18 @@ http::Answer complete(ServedChat& model, const CompletionOptions& options,
             {"model", model.name()}};
   if (options.stream) {
     // The first piece is awaited here, so that a refusal can still have its status.
-    return {.content_type = "text/event-stream",
-            .stream = [replies, first = replies->next(), head, with_usage = options.stream_usage](
-                          const http::Writer& write) { stream_events(*replies, first, head, with_usage, write); }};
+    return {
+        .content_type = "text/event-stream",
+        .stream = [replies, first = replies->next(), head, with_usage = options.stream_usage](
+                      const http::Writer& write) { return stream_events(*replies, first, head, with_usage, write); }};
   }
-  while (replies->next()) {
+  // An answer is held whole, and each of these takes most of a kilobyte.
+  constexpr uint64_t kMostOdds = 1 << 17;
+  for (uint64_t odds = 0; replies->next();) {
+    if (!options.alternatives || (odds += *options.alternatives + 1) <= kMostOdds) continue;
+    throw Refusal(Status::Invalid, "invalid_value",
+                  fmt::format("the answer has over {} log probabilities; ask for fewer, or stream it", kMostOdds),
+                  "logprobs");
   }
   if (!replies->have_ended()) throw Refusal(Status::ClientLeft, "client_left", "the client closed the connection");
   for (size_t i = 0; const Replies::Choice& choice : replies->choices) {

@@ -27,7 +27,7 @@ class ChoiceWriter {
 
   /// Gives the choices of the chunks that stream it. It may end the reply early, by setting the piece's `finish`.
   virtual std::vector<http::Json> add(Piece& piece) = 0;
-  /// After the last piece.
+  /// After the last piece of a reply that isn't streamed.
   virtual http::Json whole() const = 0;
 };
 
@@ -35,10 +35,11 @@ struct CompletionForm {
   std::string id_prefix;
   std::string object;
   std::string chunk_object;
+  std::string prompt_parameter;
   std::function<std::unique_ptr<ChoiceWriter>(size_t prompt)> make_writer;
 };
 
-/// Generates each prompt's choices together, and answers with them one after another. `places` are the queue's.
+/// Generates each prompt's choices together. `places` are the queue's.
 http::Answer complete(ServedChat& model, const CompletionOptions& options,
                       const std::vector<std::vector<Token>>& prompts, const std::shared_ptr<void>& places,
                       const CompletionForm& form, const http::Call& call);

@@ -11,13 +11,17 @@ using http::Json;
 
 class TextWriter final : public ChoiceWriter {
  public:
-  TextWriter(Tokenizer tokenizer, std::optional<uint32_t> alternatives, std::string echo)
-      : tokenizer_(std::move(tokenizer)), alternatives_(alternatives), echo_(std::move(echo)), whole_(blank()) {}
+  TextWriter(Tokenizer tokenizer, const CompletionOptions& options, std::string echo)
+      : tokenizer_(std::move(tokenizer)),
+        alternatives_(options.alternatives),
+        streams_(options.stream),
+        echo_(std::move(echo)),
+        whole_(blank()) {}
 
   std::vector<Json> add(Piece& piece) override {
     piece.text.insert(0, std::exchange(echo_, {}));
     Json chunk = blank();
-    for (Json* choice : {&chunk, &whole_}) write(piece, *choice);
+    write(piece, streams_ ? chunk : whole_);
     if (piece.token && alternatives_) {
       const auto starts_character = [](char byte) { return (byte & 0xC0) != 0x80; };
       offset_ += std::ranges::count_if(tokenizer_.bytes_of(piece.token->token), starts_character);
@@ -64,6 +68,7 @@ class TextWriter final : public ChoiceWriter {
 
   Tokenizer tokenizer_;
   std::optional<uint32_t> alternatives_;
+  bool streams_;
   std::string echo_;
   Json whole_;
   int64_t offset_ = 0;
@@ -117,9 +122,10 @@ http::Answer answer_completion(Catalog& catalog, const http::Call& call) {
       for (const Token token : prompts[prompt]) echo += decoder.push(token);
       echo += decoder.finish();
     }
-    return std::make_unique<TextWriter>(tokenizer, options.alternatives, echo);
+    return std::make_unique<TextWriter>(tokenizer, options, echo);
   };
-  return complete(*model, options, prompts, places, {"cmpl-", "text_completion", "text_completion", make_writer}, call);
+  return complete(*model, options, prompts, places,
+                  {"cmpl-", "text_completion", "text_completion", "prompt", make_writer}, call);
 }
 
 }  // namespace

@@ -39,12 +39,9 @@ Piece Reply::piece_of(Drawn drawn) {
   return {.token = std::move(drawn)};
 }
 
-std::optional<Piece> Reply::next(const std::function<bool()>& client_left) {
-  std::optional<Feed::Event> event;
-  while (!event) {
-    if (client_left()) return std::nullopt;
-    event = generation_->next(std::chrono::milliseconds(20));
-  }
+std::optional<Piece> Reply::next(std::chrono::milliseconds patience) {
+  std::optional<Feed::Event> event = generation_->next(patience);
+  if (!event) return std::nullopt;
   if (const auto* refusal = std::get_if<Refusal>(&*event)) throw Refusal(*refusal);
   Piece piece;
   if (const auto* outcome = std::get_if<Outcome>(&*event)) {

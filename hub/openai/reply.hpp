@@ -25,8 +25,9 @@ class Reply {
  public:
   Reply(Generation generation, const Tokenizer& tokenizer, ReplyFormat format);
 
-  /// None when the client has left. Throws a Refusal when the reply fails.
-  std::optional<Piece> next(const std::function<bool()>& client_left);
+  /// None when nothing came in that time. Throws a Refusal when the reply fails.
+  std::optional<Piece> next(std::chrono::milliseconds patience);
+  bool has_ended() const { return !generation_; }
   /// Frees its slot, and its place in the queue.
   void cancel() { generation_.reset(); }
 

@@ -72,17 +72,30 @@ http::Answer answer_yield(Host& host, const http::Call& call) {
 
   Json steps = Json::array();
   uint64_t released = 0;
-  for (const MemoryEvent& event : host.yield(*bytes, unload)) {
+  const Yielded yielded = host.yield(*bytes, unload);
+  for (const MemoryEvent& event : yielded.events) {
     if (event.measure == Measure::GrowContext) continue;
     steps.push_back(json_of(event));
     released += event.bytes;
   }
   const bool met = std::cmp_greater_equal(released, *bytes);
-  return http::json_answer({{"asked", *bytes},
-                            {"released", released},
-                            {"met", met},
-                            {"unload_in_seconds", !met && unload ? Json(host.settings().last_resort.count()) : Json()},
-                            {"steps", steps}});
+  return http::json_answer(
+      {{"asked", *bytes},
+       {"released", released},
+       {"met", met},
+       {"unload_in_seconds", !met && yielded.will_unload ? Json(host.settings().last_resort.count()) : Json()},
+       {"steps", steps}});
+}
+
+/// The pin comes first, or another load could evict the model in between.
+void pin(Host& host, const std::shared_ptr<ServedModel>& model, bool pinned) {
+  const bool before = host.pin(model, pinned);
+  try {
+    if (pinned) host.load(model);
+  } catch (const Refusal&) {
+    host.pin(model, before);
+    throw;
+  }
 }
 
 }  // namespace
@@ -91,16 +104,19 @@ std::vector<http::Route> control_routes(Host& host, Catalog& catalog) {
   using Model = std::shared_ptr<ServedModel>;
   // Each of these takes a model and at most one flag, and answers with the model's new state.
   const auto changing = [&](const std::string& verb, const std::string& flag, auto change) {
-    return http::Route{"POST", "/hub/models/" + verb, [&host, &catalog, verb, flag, change](const http::Call& call) {
-                         const Json json = http::parse_body(call);
-                         http::Fields body(json);
-                         const std::string name = body.required_text("model");
-                         const std::optional<bool> value = flag.empty() ? std::nullopt : body.flag(flag);
-                         body.finish();
-                         change(catalog.find(name, verb != "unload"), value);
-                         const HostReport report = host.report();
-                         return http::json_answer(json_of(*std::ranges::find(report.models, name, &ModelReport::name)));
-                       }};
+    return http::Route{
+        "POST", "/hub/models/" + verb, [&host, &catalog, verb, flag, change](const http::Call& call) {
+          const Json json = http::parse_body(call);
+          http::Fields body(json);
+          const std::string name = body.required_text("model");
+          const std::optional<bool> value = flag.empty() ? std::nullopt : body.flag(flag);
+          body.finish();
+          const Model model = catalog.find(name, verb != "unload");
+          change(model, value);
+          const HostReport report = host.report();
+          const auto own = std::ranges::find(report.models, name, &ModelReport::name);
+          return http::json_answer(json_of(own != report.models.end() ? *own : ModelReport{name, model->type()}));
+        }};
   };
   const auto kernels = [&host](const http::Call&) {
     return http::json_answer({{"kernels", host.facilities().registry.selected_ids()}});
@@ -113,7 +129,7 @@ std::vector<http::Route> control_routes(Host& host, Catalog& catalog) {
       changing("unload", "force",
                [&host](const Model& model, std::optional<bool> force) { host.unload(model, force.value_or(false)); }),
       changing("pin", "pinned",
-               [&host](const Model& model, std::optional<bool> pinned) { host.pin(model, pinned.value_or(true)); })};
+               [&host](const Model& model, std::optional<bool> pinned) { pin(host, model, pinned.value_or(true)); })};
 }
 
 }  // namespace spate::hub

@@ -32,7 +32,7 @@ std::string_view checked(std::string_view name, bool valid, std::string_view kin
   return name;
 }
 
-std::string_view checked_file(std::string_view file) { return checked(file, is_plain_name(file), "file name"); }
+std::string_view checked_file(std::string_view file) { return checked(file, is_plain_path(file), "file name"); }
 std::string_view checked_commit(std::string_view commit) { return checked(commit, is_sha1(commit), "commit"); }
 std::string_view checked_hash(std::string_view hash) {
   return checked(hash, is_sha1(hash) || is_sha256(hash), "hash of a file");
@@ -101,7 +101,7 @@ void RepositoryCache::link(const std::string& commit, std::string_view file, con
   std::error_code error;
   if (has(commit, file)) return;
   fs::remove(path, error);  // A link whose blob is gone.
-  fs::create_symlink(fs::path("../../blobs") / checked_hash(hash), path, error);
+  fs::create_symlink(blob(hash).lexically_relative(path.parent_path()), path, error);
   // On a file system without links, the snapshot holds the file itself.
   if (error && !has(commit, file)) fs::rename(blob(hash), path, error);
   if (!has(commit, file)) fail("can't make {}: {}", path.string(), error.message());

@@ -117,6 +117,21 @@ std::vector<StoredModel> stored_models() {
   return models;
 }
 
+std::optional<Path> stored_path(const std::string& model) {
+  const std::optional<RemoteName> name = RemoteName::of(model);
+  if (!name) return std::nullopt;
+  try {
+    const RepositoryCache cache(HubSettings::from_environment().cache, name->repository);
+    const std::optional<std::string> commit = cache.commit_of("main");
+    if (!commit) return std::nullopt;
+    if (name->file.empty())
+      return first_missing(cache, *commit) ? std::nullopt : std::optional(cache.snapshot(*commit));
+    return cache.has(*commit, name->file) ? std::optional(cache.snapshot(*commit) / name->file) : std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
 uint64_t remove_model(const std::string& model) {
   const std::optional<RemoteName> name = RemoteName::of(model);
   if (!name) fail("{:?} is not the name of a downloaded model; `spate-hub list` gives those", model);

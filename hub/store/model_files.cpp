@@ -2,7 +2,11 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
 #include "spate/hub/formats/gguf.hpp"
+#include "spate/hub/formats/json.hpp"
 #include "spate/hub/formats/safetensors.hpp"
 
 namespace spate::hub {
@@ -14,9 +18,35 @@ std::optional<RemoteName> RemoteName::of(const std::string& model) {
   return is_repository_id(name.repository) ? std::optional(name) : std::nullopt;
 }
 
+ModelFiles ModelFiles::of(const RepositoryCache& cache, const std::string& commit) {
+  const nlohmann::json type = member(read_json(cache.snapshot(commit) / kConfig), "model_type");
+  if (type == "style_text_to_speech_2") {
+    // A repository can't be listed by its files' addresses, so these are Kokoro's English voices by name.
+    ModelFiles files{.weights = std::string(kOnnxFile)};
+    for (const char* voice :
+         {"af_alloy",  "af_aoede",    "af_bella",   "af_heart",  "af_jessica", "af_kore",   "af_nicole",
+          "af_nova",   "af_river",    "af_sarah",   "af_sky",    "am_adam",    "am_echo",   "am_eric",
+          "am_fenrir", "am_liam",     "am_michael", "am_onyx",   "am_puck",    "am_santa",  "bf_alice",
+          "bf_emma",   "bf_isabella", "bf_lily",    "bm_daniel", "bm_fable",   "bm_george", "bm_lewis"}) {
+      files.optional.push_back(fmt::format("voices/{}.bin", voice));
+    }
+    return files;
+  }
+  ModelFiles files{.optional = {std::string(kGenerationConfig), std::string(kTokenizerConfig)}};
+  if (type == "whisper" || type == "parakeet_ctc") {
+    files.optional.insert(files.optional.end(), {"preprocessor_config.json", "processor_config.json"});
+  } else {
+    files.optional.insert(files.optional.end(), {std::string(kSpecialTokens), std::string(kChatTemplate)});
+  }
+  return files;
+}
+
 std::optional<std::string> first_missing(const RepositoryCache& cache, const std::string& commit) {
-  std::vector<std::string> needed{std::string(kConfig), std::string(kTokenizer)};
-  if (cache.has(commit, kWeightsIndexFile) && !cache.has(commit, kWeightsFile)) {
+  if (!cache.has(commit, kConfig)) return std::string(kConfig);
+  std::vector<std::string> needed{std::string(kTokenizer)};
+  if (const ModelFiles files = ModelFiles::of(cache, commit); !files.weights.empty()) {
+    needed.push_back(files.weights);
+  } else if (cache.has(commit, kWeightsIndexFile) && !cache.has(commit, kWeightsFile)) {
     std::ranges::move(shard_names(cache.snapshot(commit) / kWeightsIndexFile), std::back_inserter(needed));
   } else {
     needed.emplace_back(kWeightsFile);

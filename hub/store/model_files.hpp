@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "spate/hub/store/cache.hpp"
 
 namespace spate::hub {
@@ -10,6 +12,7 @@ inline constexpr std::string_view kTokenizer = "tokenizer.json";
 inline constexpr std::string_view kTokenizerConfig = "tokenizer_config.json";
 inline constexpr std::string_view kSpecialTokens = "special_tokens_map.json";
 inline constexpr std::string_view kChatTemplate = "chat_template.jinja";
+inline constexpr std::string_view kOnnxFile = "onnx/model.onnx";
 
 /// OWNER/NAME, or OWNER/NAME/FILE.gguf.
 struct RemoteName {
@@ -17,6 +20,15 @@ struct RemoteName {
 
   std::string repository;
   std::string file;  ///< Empty for the whole repository.
+};
+
+/// The files that a kind of model has, besides its config and its tokenizer.
+struct ModelFiles {
+  /// By the snapshot's config, which is there.
+  static ModelFiles of(const RepositoryCache& cache, const std::string& commit);
+
+  std::vector<std::string> optional;
+  std::string weights;  ///< Empty for safetensors, whole or in shards.
 };
 
 /// The first file without which the snapshot can't be a model.

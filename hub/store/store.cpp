@@ -24,21 +24,24 @@ bool has_optional_files(const RepositoryCache& cache, const std::string& commit)
   const auto settled = [&](std::string_view file) {
     return cache.has(commit, file) || cache.is_known_absent(commit, file);
   };
-  if (!settled(kGenerationConfig) || !settled(kTokenizerConfig)) return false;
-  return settled(kChatTemplate) || (cache.has(commit, kTokenizerConfig) &&
-                                    read_json(cache.snapshot(commit) / kTokenizerConfig).contains("chat_template"));
+  return std::ranges::all_of(ModelFiles::of(cache, commit).optional, [&](const std::string& file) {
+    if (settled(file) || file == kSpecialTokens) return true;
+    return file == kChatTemplate && cache.has(commit, kTokenizerConfig) &&
+           read_json(cache.snapshot(commit) / kTokenizerConfig).contains("chat_template");
+  });
 }
 
-fs::path fetch_chat_model(const HubSettings& settings, const std::string& id, const FetchOptions& options) {
+fs::path fetch_model(const HubSettings& settings, const std::string& id, const FetchOptions& options) {
   const RepositoryCache cache(settings.cache, id);
   RemoteRepository repository(settings, id, options, kConfig);
   const fs::path snapshot = cache.snapshot(repository.commit());
   // The weights come last, so that a snapshot that has them is complete.
   for (const std::string_view file : {kConfig, kTokenizer}) repository.require(file);
-  for (const std::string_view file : {kGenerationConfig, kTokenizerConfig, kSpecialTokens, kChatTemplate}) {
-    repository.fetch(file);
-  }
-  if (!repository.fetch(kWeightsFile)) {
+  const ModelFiles files = ModelFiles::of(cache, repository.commit());
+  for (const std::string& file : files.optional) repository.fetch(file);
+  if (!files.weights.empty()) {
+    repository.require(files.weights);
+  } else if (!repository.fetch(kWeightsFile)) {
     if (!repository.fetch(kWeightsIndexFile))
       fail("the repository has neither {} nor {}", kWeightsFile, kWeightsIndexFile);
     for (const std::string& shard : shard_names(snapshot / kWeightsIndexFile)) repository.require(shard);
@@ -59,7 +62,7 @@ fs::path resolve_repository(const std::string& id, FetchOptions options) {
       options.revision = *commit;
       options.attempts = 1;
       try {
-        return fetch_chat_model(settings, id, options);
+        return fetch_model(settings, id, options);
       } catch (const Error& error) {
         Progress(options.progress, id, std::nullopt).note(fmt::format("using the cached files, as {}", error.what()));
         return cache.snapshot(*commit);
@@ -70,7 +73,7 @@ fs::path resolve_repository(const std::string& id, FetchOptions options) {
     fail("HF_HUB_OFFLINE is set, and {} {}", settings.cache.string(),
          missing ? "lacks its " + *missing : "doesn't hold it (nor is it a folder)");
   }
-  return fetch_chat_model(settings, id, options);
+  return fetch_model(settings, id, options);
 }
 
 /// `file` is the path of a GGUF file in the repository.
@@ -123,6 +126,8 @@ fs::path folder_of(const fs::path& file) {
   fs::path folder = file.has_parent_path() ? file.parent_path() : ".";
   const std::string name = file.filename();
   if (file.extension() == ".json" || name == kChatTemplate || name == kWeightsFile) return folder;
+  if (const fs::path whole = fs::absolute(file); whole.string().ends_with(fmt::format("/{}", kOnnxFile)))
+    return whole.parent_path().parent_path();
   const fs::path index = folder / kWeightsIndexFile;
   const bool sharded = !fs::exists(folder / kWeightsFile) && fs::exists(index);
   if (sharded && std::ranges::contains(shard_names(index), name)) return folder;

@@ -151,13 +151,18 @@ TEST_P(Serving, AConversationsPrefixIsReused) {
     talk.append_range(reply);
     talk.append_range(prompt_of(9, 3));
     EXPECT_EQ(served(engine, *model, talk).reused_tokens, 143U);
+    // As when a template drops the opening of a thought.
+    talk[151] ^= 1;
+    talk.append_range(prompt_of(12, 4));
+    EXPECT_EQ(served(engine, *model, talk).reused_tokens, recurrent ? 145U : 151U);
     talk[130] ^= 1;
     EXPECT_EQ(served(engine, *model, talk).reused_tokens, recurrent ? 0U : 130U);
   }
 }
 
 TEST_P(Serving, TheCacheShrinksUnderARunningReplyAndGrowsAgain) {
-  const auto model = load("long_f32");
+  // Its pages are large enough for Vulkan to free one by itself.
+  const auto model = load("wide_f16");
   Engine engine = engine_for(*model, 2);
   const Cache& cache = engine.decoder().cache();
   served(engine, *model, prompt_of(300, 2));
@@ -202,6 +207,23 @@ TEST_P(Serving, WithNoRoomToGrowARequestWaitsOrEndsWithTheLengths) {
   EXPECT_EQ(engine.decoder().cache().page_memory().held(), held);
 }
 
+TEST_P(Serving, RepliesThatOutgrowTheCacheTogetherTakeTurns) {
+  for (const char* name : {"long_f32", "qwen3_5"}) {
+    const auto model = load(name);
+    Engine engine = engine_for(*model, 3, 384);
+    std::vector<const Answer*> answers;
+    for (const uint32_t length : {100, 90, 60}) {
+      answers.push_back(&ask(engine, {.prompt = prompt_of(length, length), .max_tokens = 60, .sampling = kWarm}));
+    }
+    while (answers[2]->tokens.empty()) engine.advance();
+    EXPECT_FALSE(answers[0]->outcome);
+    engine.run();
+    for (size_t i = 0; const uint32_t length : {100, 90, 60}) {
+      EXPECT_EQ(answers[i++]->tokens, alone(*model, prompt_of(length, length), 60, kWarm)) << name << length;
+    }
+  }
+}
+
 TEST_P(Serving, ARequestIsCancelledWhileItWaitsOrItsPromptGoesIn) {
   const auto model = load("long_f32");
   Engine engine = engine_for(*model, 1);
@@ -243,7 +265,11 @@ TEST_P(Serving, TheNeedIsKnownBeforehandAndIsNeverExceeded) {
           {.prompt = prompt_of(100, i), .max_tokens = 9, .sampling = {.presence_penalty = 1}, .wants_odds = true});
     }
     engine.run();
-    EXPECT_LE(device().memory().used - before, memory_need(shape, device().info(), options, 512)) << name;
+    // These models are so small that the margin would hide anything.
+    const uint64_t used = device().memory().used - before;
+    const uint64_t need = memory_need(shape, device().info(), options, 512) - kNeedMargin;
+    EXPECT_LE(used, need) << name;
+    EXPECT_GE(used, need / 3) << name;
   }
 }
 
@@ -267,7 +293,7 @@ SPATE_ON_EVERY_BACKEND(Serving);
 TEST(SequenceTable, AnIdleSequenceLosesItsPagesOnlyWhenNoneIsFree) {
   Sequences sequences(3, false);
   const auto hold = [&](const Tokens& prompt) {
-    Sequence& sequence = *sequences.take(prompt, static_cast<uint32_t>(prompt.size()), 4);
+    Sequence& sequence = *sequences.take(prompt, 4);
     const std::vector<uint32_t> pages = sequence.place.pages;
     sequence.cached = static_cast<uint32_t>(prompt.size());
     sequences.give_back(sequence);
@@ -276,8 +302,8 @@ TEST(SequenceTable, AnIdleSequenceLosesItsPagesOnlyWhenNoneIsFree) {
   EXPECT_THAT(hold(Tokens(200, 1)), ElementsAre(0, 1));
   EXPECT_THAT(hold(Tokens(100, 2)), ElementsAre(2));
   EXPECT_THAT(hold(Tokens(200, 3)), ElementsAre(3, 0));
-  EXPECT_EQ(sequences.take(Tokens(101, 2), 384, 4)->cached, 100U);
-  EXPECT_EQ(sequences.take(Tokens(200, 3), 200, 4), nullptr);
+  EXPECT_EQ(sequences.take(Tokens(384, 2), 4)->cached, 100U);
+  EXPECT_EQ(sequences.take(Tokens(200, 3), 4), nullptr);
 }
 
 }  // namespace

@@ -17,9 +17,14 @@ import urllib.error
 import urllib.request
 from collections import Counter
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 MIB = 1 << 20
+
+
+class Goals(NamedTuple):
+    yield_seconds: float = 0.25
+    prompt_tokens: int = 4096  # Of one that is going in when the yield comes.
 
 
 class Rival(Protocol):
@@ -84,12 +89,16 @@ def _seconds_until(condition: Callable[[], bool]) -> float:
     return time.monotonic() - start
 
 
-def _squeeze(hub: Hub, rival: Rival, reserve: int) -> bool:
-    """Gives whether the hub took nothing while the reserve wasn't free."""
+def _squeeze(hub: Hub, rival: Rival, reserve: int, goals: Goals) -> bool:
+    """Gives whether the yield was met in time, and the hub took nothing while the reserve wasn't free."""
     model = hub.model()
     spare = model["memory"]["kv_cache"]
+    long = {"model": "m", "prompt": [7] * goals.prompt_tokens, "max_tokens": 1}
+    threading.Thread(target=hub.call, args=("/v1/completions", long), daemon=True).start()
+    time.sleep(0.03)
     start = time.monotonic()
     answer = hub.call("/hub/yield", {"bytes": spare // 4})
+    in_time = time.monotonic() - start <= goals.yield_seconds
     print(
         f"asked for {spare // 4 // MIB} MiB: {answer['released'] // MIB} MiB in {1e3 * (time.monotonic() - start):.0f} ms"
     )
@@ -109,10 +118,10 @@ def _squeeze(hub: Hub, rival: Rival, reserve: int) -> bool:
     print(
         f"taking all that it gives: {before['state']} after {time.monotonic() - start:.1f} s; meanwhile it took {grew // MIB} MiB"
     )
-    return bool(answer["met"] and before["state"] == "unloaded" and grew < MIB)
+    return bool(answer["met"] and in_time and before["state"] == "unloaded" and grew < MIB)
 
 
-def show(hub: Hub, rival: Rival, free_before: int) -> bool:
+def show(hub: Hub, rival: Rival, free_before: int, goals: Goals) -> bool:
     expected = hub.chat()
     device = hub.call("/hub/models")["device"]
     by_driver = free_before - rival.free()
@@ -129,7 +138,7 @@ def show(hub: Hub, rival: Rival, free_before: int) -> bool:
 
     chatting = threading.Thread(target=keep_chatting, daemon=True)
     chatting.start()
-    yielded = _squeeze(hub, rival, device["reserve"])
+    yielded = _squeeze(hub, rival, device["reserve"], goals)
     rival.release()
     print(
         f"after the memory is free: the whole context again in {_seconds_until(lambda: hub.model()['context'] >= context):.1f} s"
@@ -141,16 +150,18 @@ def show(hub: Hub, rival: Rival, free_before: int) -> bool:
     return yielded and abs(error) <= 0.05 and right > 0 and not replies
 
 
-def run(program: str, model: str, options: list[str], rival: Rival, env: dict[str, str] | None = None) -> bool:
+def run(
+    program: str, model: str, options: list[str], rival: Rival, goals: Goals, env: dict[str, str] | None = None
+) -> bool:
     free_before = rival.free()
     command = [program, "serve", "--port=0", f"m={model}", *options]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=env) as process:
         try:
-            return show(Hub(process), rival, free_before)
+            return show(Hub(process), rival, free_before, goals)
         finally:
             process.terminate()
             print(process.communicate()[1], file=sys.stderr)
 
 
 if __name__ == "__main__":
-    sys.exit(0 if run(sys.argv[1], sys.argv[2], sys.argv[3:], CudaRival()) else 1)
+    sys.exit(0 if run(sys.argv[1], sys.argv[2], sys.argv[3:], CudaRival(), Goals()) else 1)

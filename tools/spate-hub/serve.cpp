@@ -99,6 +99,17 @@ HostOptions host_options(const MemorySettings& memory) {
   return {memory, on_event, on_device_lost};
 }
 
+/// Another program may hold the memory just now. The model then loads on its first request.
+void pin_at_start(Host& host, const std::shared_ptr<ServedModel>& model) {
+  host.pin(model, true);
+  try {
+    host.load(model);
+  } catch (const Refusal& refusal) {
+    if (refusal.code != "out_of_memory") throw;
+    fmt::print(stderr, "warning: {}\n", refusal.what());
+  }
+}
+
 /// A second signal cuts the grace short.
 void shut_down(http::Server& server, Host& host, const Signals& signals, Seconds grace) {
   const Refusal why(Status::Unavailable, "shutting_down", "the hub is stopping");
@@ -124,7 +135,7 @@ void serve(const CommonOptions& common, ServeOptions options, char** arguments) 
   const Setup setup(common);
   Host host(setup.device(), setup.registry(), host_options(options.memory));
   Catalog catalog(host, options.catalog);
-  for (const std::string& name : options.pinned) host.pin(catalog.find(name, false), true);
+  for (const std::string& name : options.pinned) pin_at_start(host, catalog.find(name, false));
   Metrics metrics;
   options.server.observe = [&](const std::string& route, int status, double seconds) {
     metrics.count_request(route, status, seconds);

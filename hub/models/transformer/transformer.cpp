@@ -220,6 +220,7 @@ std::unique_ptr<LanguageModel> load_transformer(const TransformerConfig& config,
   TransformerWeights weights = measuring.load(recurrent);
   ModelShape shape = shape_of(config, weights);
   shape.weight_bytes = plan.bytes();
+  shape.host_bytes = plan.host_bytes();
   shape.all_f32 = measuring.all_f32();
   if (destination.device != nullptr) {
     WeightSpace space(destination, plan.sizes());

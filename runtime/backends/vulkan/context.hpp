@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 
 #include <vk_mem_alloc.h>
@@ -42,7 +43,8 @@ class Context {
   Features features;
   MatrixSupport matrices;
   bool controls_subgroup_size = false;
-  bool binds_sparsely = false;  ///< A buffer can have memory behind only part of it.
+  bool binds_sparsely = false;                 ///< A buffer can have memory behind only part of it.
+  mutable std::atomic<uint64_t> reserved = 0;  ///< The size of all such buffers, which has a limit.
   uint32_t queue_family = 0;
   uint32_t timestamp_bits = 0;
   VkDevice device = VK_NULL_HANDLE;

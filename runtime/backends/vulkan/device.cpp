@@ -73,9 +73,7 @@ class Device final : public hal::Device {
     return Memory::try_allocate(context_, bytes, Place::Device);
   }
   std::unique_ptr<hal::Memory> allocate_on_host(uint64_t bytes) override {
-    // Elsewhere the two are the same memory, which should count as the device's.
-    if (context_.adapter.properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU) return nullptr;
-    return Memory::try_allocate(context_, bytes, Place::Host);
+    return context_.adapter.is_software() ? nullptr : Memory::try_allocate(context_, bytes, Place::Host);
   }
   std::unique_ptr<hal::Memory> reserve(uint64_t bytes) override {
     return context_.binds_sparsely ? Memory::reserve(context_, bytes) : nullptr;

@@ -51,8 +51,10 @@ std::unique_ptr<Memory> Memory::reserve(const Context& context, uint64_t bytes) 
   auto memory = std::make_unique<Memory>(context);
   VkBufferCreateInfo info = memory->describe(hal::round_up(bytes, kUsualBlock));
   info.flags = VK_BUFFER_CREATE_SPARSE_BINDING_BIT | VK_BUFFER_CREATE_SPARSE_RESIDENCY_BIT;
-  if (info.size > context.adapter.properties13.maxBufferSize ||
+  if ((context.reserved += info.size) > context.adapter.properties.limits.sparseAddressSpaceSize ||
+      info.size > context.adapter.properties13.maxBufferSize ||
       context.api.vkCreateBuffer(context.device, &info, nullptr, &memory->buffer_) != VK_SUCCESS) {
+    context.reserved -= info.size;
     return nullptr;
   }
   VkMemoryRequirements needs{};
@@ -114,7 +116,9 @@ void Memory::find_address() {
 
 Memory::~Memory() {
   if (allocation_ != nullptr) vmaDestroyBuffer(context_.allocator, buffer_, allocation_);
-  if (granule_ != 0) context_.api.vkDestroyBuffer(context_.device, buffer_, nullptr);
+  if (granule_ == 0) return;
+  context_.api.vkDestroyBuffer(context_.device, buffer_, nullptr);
+  context_.reserved -= bytes_;
 }
 
 VkBuffer transfer_source(const hal::Range& range) {

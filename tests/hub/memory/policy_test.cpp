@@ -121,7 +121,9 @@ TEST_F(World, ARequestActsAtOnceAndUnloadsAModelInUseOnlyIfItAllows) {
   EXPECT_THAT(pass(20), ElementsAre("0: shrink a 400"));
   policy.ask(situation(), 200 * kMiB, true);
   EXPECT_THAT(pass(20), ElementsAre("32: unload a"));
-  models = {{.name = "b", .cache = 100}};
+  policy.ask(situation(), kMiB, true);
+  EXPECT_FALSE(policy.has_last_resort(situation()));
+  models = {{.name = "later", .cache = 100}};
   EXPECT_THAT(pass(20), IsEmpty());
 }
 
@@ -164,9 +166,12 @@ TEST_F(World, ALoadEvictsIdleModelsLeastRecentFirstOrNoneIfThatIsNotEnough) {
   EXPECT_THAT(evicted(3000), ElementsAre("fits"));
   EXPECT_THAT(evicted(3001), ElementsAre("fits", "old"));
   EXPECT_THAT(evicted(6000), ElementsAre("fits", "old", "recent"));
-  EXPECT_THAT(evicted(6001), ElementsAre("refused"));
+  EXPECT_THAT(evicted(6800), ElementsAre("fits", "old", "recent", "busy", "pinned"));
+  EXPECT_THAT(evicted(6801), ElementsAre("refused"));
+  models[3].cache = 900;
+  EXPECT_THAT(evicted(3000), ElementsAre("fits", "pinned"));
   leave_free(0);
-  EXPECT_THAT(evicted(2001), ElementsAre("refused"));
+  EXPECT_THAT(evicted(3201), ElementsAre("refused"));
 }
 
 TEST_F(World, AnUnusedModelGoesAfterAQuarterOfAnHour) {

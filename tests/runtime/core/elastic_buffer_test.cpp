@@ -41,9 +41,10 @@ TEST_P(ElasticBuffers, ARecordingOutlivesAResizeInPlace) {
   const BufferOf<uint32_t> x(elastic.buffer());
   Recorder recorder(device());
   const Dynamic<uint32_t> count = recorder.dynamic<uint32_t>();
-  recorder.dispatch(kernel("add"), {{"x", x}, {"y", x}, {"amount", 3U}, {"count", count}});
+  // A grid of 8 invocations to a workgroup can't reach the end by itself on every device.
+  recorder.dispatch(kernel("add"), {{"x", x}, {"y", x}, {"amount", 3U}, {"count", count}}, Groups{11U << 15, 1, 1});
   Recording recording = recorder.finish();
-  for (const uint32_t words : {100U, 520000U, 8U}) {
+  for (const uint32_t words : {100U, 3U << 18, 11U << 18, 8U}) {
     elastic.resize(uint64_t{4} * words);
     const std::vector<uint32_t> content = counting(words);
     device().write(x, std::as_bytes(std::span(content)));
@@ -51,6 +52,19 @@ TEST_P(ElasticBuffers, ARecordingOutlivesAResizeInPlace) {
     recording.run();
     EXPECT_TRUE(device().download(x.slice(0, words)) == counting(words, 3U)) << words;
   }
+}
+
+TEST_P(ElasticBuffers, ACopySpansTheirPieces) {
+  ElasticBuffer elastic(device(), 16 << 20);
+  elastic.resize(12 << 20);
+  const BufferOf<uint32_t> x(elastic.buffer());
+  const std::vector<uint32_t> content = counting(12 * kWordsInMiB);
+  device().write(x, std::as_bytes(std::span(content)));
+  Recorder recorder(device());
+  recorder.copy(x.slice(7 * kWordsInMiB, 4 * kWordsInMiB), x.slice(kWordsInMiB, 4 * kWordsInMiB));
+  recorder.finish().run();
+  EXPECT_TRUE(device().download(x.slice(kWordsInMiB, 4 * kWordsInMiB)) ==
+              counting<uint32_t>(4 * kWordsInMiB, 7 * kWordsInMiB));
 }
 
 TEST_P(ElasticBuffers, AccountsFollowTheBuffersThatWereChargedToThem) {

@@ -1,7 +1,7 @@
 """OpenAI's routes, on small models."""
 
 from harness import HubTest, events_of, main, openai, user, wait_for
-from made_models import babbler, reciter
+from made_models import babbler, reciter, without_template_in_gguf
 
 CHAT = "/v1/chat/completions"
 
@@ -92,6 +92,11 @@ class Api(HubTest):
         self.assertEqual(("".join(odds.tokens), odds.text_offset[:3]), (text.choices[0].text, [0, 1, 2]))
         self.assertEqual(odds.token_logprobs, [max(top.values()) for top in odds.top_logprobs])
 
+    def test_a_base_model_in_gguf_stops_at_its_end_token(self):
+        client = self.start(f"m={without_template_in_gguf(self.folder / 'gguf')}").client()
+        choice = client.completions.create(model="m", prompt="BC").choices[0]
+        self.assertEqual((choice.text, choice.finish_reason), ("", "stop"))
+
     def test_what_cannot_be_honoured_is_refused_by_name(self):
         tool = {"type": "function", "function": {"name": "f"}}
         picture = [{"type": "image_url", "image_url": {"url": "file:///etc/passwd"}}]
@@ -108,11 +113,12 @@ class Api(HubTest):
             ("invalid_value", "seed", {"seed": 1 << 63}),
             ("invalid_value", "stop", {"stop": [""]}),
             ("invalid_value", "stop", {"stop": 5}),
-            ("invalid_value", "n", {"n": 5}),
+            ("invalid_value", None, {"n": 5}),
+            ("invalid_value", "n", {"n": 0}),
             ("invalid_value", "tool_choice", {"tool_choice": "required"}),
             ("invalid_value", "messages", {"messages": []}),
             ("invalid_value", "messages", {"model": "base"}),
-            ("invalid_value", "messages", {"chat_template_kwargs": {"messages": []}}),
+            ("invalid_value", "chat_template_kwargs.messages", {"chat_template_kwargs": {"messages": []}}),
             ("invalid_value", "messages[0].role", {"messages": [{"role": "king", "content": ""}]}),
             ("missing_required_parameter", "model", {"model": None}),
         ]:

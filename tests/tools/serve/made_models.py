@@ -61,6 +61,29 @@ def babbler(folder, head_size=8, template=PLAIN_TEMPLATE, opening=None):
     return _save(folder, tokenizer, template, embedding, output, lambda shape: random.normal(0, 0.25, shape), head_size)
 
 
+def without_template_in_gguf(folder):
+    """A model whose every weight is 0, so that it always says token 0, which is its end token."""
+    import gguf
+
+    folder.mkdir()
+    writer = gguf.GGUFWriter(folder / "model.gguf", "llama")
+    sizes = {"block_count": 1, "context_length": 64, "embedding_length": 32, "feed_forward_length": 32}
+    for key, size in (sizes | {"attention.head_count": 1}).items():
+        writer.add_uint32(f"llama.{key}", size)
+    writer.add_layer_norm_rms_eps(1e-5)
+    writer.add_tokenizer_model("gpt2")
+    writer.add_tokenizer_pre("gpt-2")
+    writer.add_token_list([chr(code) for code in range(65, 97)])
+    writer.add_eos_token_id(0)
+    layer = ["attn_q", "attn_k", "attn_v", "attn_output", "ffn_gate", "ffn_up", "ffn_down", "attn_norm", "ffn_norm"]
+    for name in ["token_embd", "output_norm", *(f"blk.0.{name}" for name in layer)]:
+        writer.add_tensor(f"{name}.weight", np.zeros(32 if name.endswith("norm") else (32, 32), np.float32))
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    return folder
+
+
 def reciter(folder, scripts):
     """After any piece of a script it says the next, and after the last it ends. A piece is one token, or a byte."""
     tokenizer = _tokenizer(piece for script in scripts for piece in script if isinstance(piece, str))

@@ -80,16 +80,19 @@ class Memory(HubTest):
         hub, driver = self.start_on_mock(*self.models, *QUICK)
         body = {"model": "a", "messages": user("x" * 200), "max_tokens": 4, "temperature": 0}
         first = hub.ok("/v1/chat/completions", body)
+        endless = hub.start_long_reply("a", 100000)
         held = driver.held
         answer = hub.ok("/hub/yield", {"bytes": 50 * MIB, "unload": True})
         self.assertEqual((answer["met"], answer["unload_in_seconds"]), (True, None))
         self.assertEqual(held - driver.held, answer["released"])
         self.assertLess(answer["released"], 80 * MIB)
+        endless.close()
         again = hub.ok("/v1/chat/completions", body)
         self.assertEqual(
             (again["choices"], again["usage"]["prompt_tokens_details"]), (first["choices"], {"cached_tokens": 206})
         )
 
+        wait_for(lambda: hub.model("a")["requests"] == 0, "the client has left")
         self.assertFalse(hub.ok("/hub/yield", {"bytes": 1 << 40})["met"])
         self.assertEqual((hub.model("a")["state"], hub.model("a")["context"]), ("loaded", 2048))
         self.assertEqual(hub.ok("/hub/yield", {"bytes": 1 << 40, "unload": True})["unload_in_seconds"], 0.5)
@@ -106,9 +109,22 @@ class Memory(HubTest):
         for name in "ac":
             hub.ok("/hub/models/pin", {"model": name})
         self.assert_refused(hub.call("/hub/models/load", {"model": "b"}), 503, "out_of_memory", "budget of 280.0 MiB")
-        hub.start_long_reply("a", 16000).close()
-        self.assertGreater(hub.model("a")["context"], 4096)
+        hub.ok("/hub/models/pin", {"model": "c", "pinned": False})
+        # Its cache grows at the cost of the idle model, as soon as its prompt has come.
+        growing = hub.send("/v1/completions", {"model": "a", "prompt": "x" * 7000})
+        wait_for(lambda: hub.model("a")["context"] >= 7000, "it grows")
+        growing.close()
+        self.assertEqual(hub.model("c")["state"], "unloaded")
         self.assertLessEqual(driver.peak, 280 * MIB)
+
+    def test_a_pin_at_the_start_waits_for_room(self):
+        driver, env = self.mock_driver()
+        driver.others = driver.total - RESERVE
+        hub = self.start(*self.models, "--backend=vulkan", "--pin=a", env=env)
+        self.assertIn("warning: a needs", hub.log())
+        driver.others = 0
+        hub.say("a", "Hello")
+        self.assertTrue(hub.model("a")["pinned"])
 
     def test_the_benchmark_of_sharing_runs(self):
         driver, env = self.mock_driver()
@@ -124,7 +140,8 @@ class Memory(HubTest):
                 driver.others = 0
 
         options = ["--backend=vulkan", *QUICK, "--grow-after=2"]
-        self.assertTrue(share_memory.run(PROGRAM, self.folder / "wide", options, Rival(), {**self.env, **env}))
+        untimed = share_memory.Goals(yield_seconds=float("inf"), prompt_tokens=100)
+        self.assertTrue(share_memory.run(PROGRAM, self.folder / "wide", options, Rival(), untimed, {**self.env, **env}))
 
 
 main()

@@ -80,6 +80,10 @@ class Models(HubTest):
         self.assertEqual(self.server.sent[-1], (self.server.folder / "model.safetensors").stat().st_size - 50000)
         self.assertRegex(self.run_program("list", env=self.online).stdout, r"^own/one +chat +0\.\d MiB\n$")
         self.assertEqual(len(hub.say("own/one", "Hello")), 8)
+        self.assertEqual(self.run_program("rm", "own/one", env=self.online).returncode, 0)
+        self.assertEqual(
+            (hub.ok("/v1/models")["data"], hub.ok("/hub/models")["device"]["hub_parts"]["models"]), ([], 0)
+        )
 
     def test_rm_takes_only_what_it_names(self):
         for name in ("a.gguf", "b.gguf"):

@@ -48,6 +48,12 @@ class Nginx(HubTest):
         stream.close()
         wait_for(lambda: not any(hub.model("m")["requests"] for hub in hubs), "the hub sees the client leave")
 
+        for hub in hubs:
+            hub.ok("/hub/yield", {"bytes": 1 << 40})
+        for _ in range(3):
+            too_long = front.call("/v1/completions", {"model": "m", "prompt": "x" * 5000})
+            self.assert_refused(too_long, 503, "out_of_memory")
+
         expected = front.say("m", "Hello", max_tokens=600)
         with ThreadPoolExecutor(4) as pool:
             replies = [pool.submit(front.say, "m", "Hello", max_tokens=600) for _ in range(8)]

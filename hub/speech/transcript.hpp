@@ -1,0 +1,33 @@
+#pragma once
+
+#include "spate/hub/media/audio_reader.hpp"
+#include "spate/hub/models/recognizer.hpp"
+
+namespace spate::hub {
+
+/// Times are seconds from the start of the recording.
+struct Transcript {
+  struct Segment : TimedText {
+    float no_speech = 0;
+    float log_probability = 0;
+  };
+
+  std::vector<Segment> segments;
+  std::vector<TimedText> words;
+  std::string language;  ///< That of the first speech, if the model tells.
+  double seconds = 0;
+
+  std::string text() const;
+  /// As OpenAI's verbose_json.
+  std::string json() const;
+  std::string srt() const;
+  std::string vtt() const;
+};
+
+/// Gives each clip's result.
+using Hear = std::function<std::vector<Heard>(std::vector<std::vector<float>> clips)>;
+
+/// It holds only `batch` clips of the recording at a time.
+Transcript transcribe(AudioReader& audio, uint32_t batch, const Hear& hear);
+
+}  // namespace spate::hub
