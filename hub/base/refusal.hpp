@@ -42,4 +42,16 @@ class Refusal : public Error {
   std::string message_;
 };
 
+/// Gives what `work` gives. A plain Error from it becomes a Refusal of that parameter.
+template <typename Work>
+auto blaming(const std::string& parameter, const Work& work) {
+  try {
+    return work();
+  } catch (const Refusal&) {
+    throw;
+  } catch (const Error& error) {
+    throw Refusal(Status::Invalid, "invalid_value", error.what(), parameter);
+  }
+}
+
 }  // namespace spate::hub

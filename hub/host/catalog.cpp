@@ -8,7 +8,10 @@ namespace spate::hub {
 
 std::optional<ModelType> type_of_model(const std::filesystem::path& path) {
   try {
-    if (LanguageModel::knows(Checkpoint(path))) return ModelType::Chat;
+    if (SpeechText::knows(path)) return ModelType::TextToSpeech;
+    const Checkpoint checkpoint(path);
+    if (Recognizer::knows(checkpoint)) return ModelType::SpeechToText;
+    if (LanguageModel::knows(checkpoint)) return ModelType::Chat;
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the store also holds other programs' models.
   }
   return std::nullopt;
@@ -19,10 +22,20 @@ Catalog::Catalog(Host& host, CatalogOptions options) : host_(host), options_(std
   scan_store();
 }
 
+/// What no type knows is taken for a chat model, whose checks then say what is wrong with it.
+std::shared_ptr<ServedModel> Catalog::make(const std::string& name, const std::filesystem::path& path) const {
+  const std::optional<ModelType> type = type_of_model(path);
+  if (type == ModelType::TextToSpeech)
+    return std::make_shared<ServedSpeaker>(name, path, host_.facilities(), options_.speech);
+  if (type == ModelType::SpeechToText)
+    return std::make_shared<ServedListener>(name, path, host_.facilities(), options_.speech);
+  return std::make_shared<ServedChat>(name, path, host_.facilities(), options_.chat);
+}
+
 std::shared_ptr<ServedModel> Catalog::add(const std::string& name, const std::filesystem::path& path) {
   const std::scoped_lock lock(mutex_);
   if (!models_.contains(name)) {
-    const auto model = std::make_shared<ServedChat>(name, path, host_.facilities(), options_.chat);
+    const auto model = make(name, path);
     host_.add(models_.emplace(name, Listed{model, path}).first->second.model);
   }
   return models_.at(name).model;
@@ -74,6 +87,23 @@ std::shared_ptr<ServedModel> Catalog::find(const std::string& name, bool may_dow
     }
   }
   throw Refusal(Status::NotFound, "model_not_found", fmt::format("the model {:.200?} isn't served here; {}", name, why),
+                "model");
+}
+
+std::shared_ptr<ServedModel> Catalog::find_of_type(const std::string& name, ModelType type, bool any_will_do) {
+  const auto name_of_type = [](ModelType one) { return kModelTypeNames.at(std::to_underlying(one)); };
+  if (any_will_do && !known(name)) {
+    for (const std::shared_ptr<ServedModel>& model : list()) {
+      if (model->type() == type) return model;
+    }
+    throw Refusal(Status::NotFound, "model_not_found", fmt::format("no {} model is served here", name_of_type(type)),
+                  "model");
+  }
+  std::shared_ptr<ServedModel> model = find(name);
+  if (model->type() == type) return model;
+  throw Refusal(Status::Invalid, "wrong_model_type",
+                fmt::format("{} is a {} model, and this route takes a {} model", name, name_of_type(model->type()),
+                            name_of_type(type)),
                 "model");
 }
 

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 
 #include "spate/hub/host/host.hpp"
 #include "spate/hub/host/served_chat.hpp"
+#include "spate/hub/host/served_speech.hpp"
 
 namespace spate::hub {
 
@@ -12,6 +14,7 @@ struct CatalogOptions {
   std::map<std::string, std::filesystem::path> models;
   bool allow_downloads = false;
   ChatSettings chat;
+  SpeechSettings speech;
 };
 
 /// The type of the model in that file or folder; none when no type knows it.
@@ -28,11 +31,11 @@ class Catalog {
   /// Throws a Refusal.
   std::shared_ptr<ServedModel> find(const std::string& name, bool may_download = true);
 
+  /// Any of `usual_names` that no model has stands for the first model of the type.
   template <typename Served>
-  std::shared_ptr<Served> find_as(const std::string& name) {
-    if (auto served = std::dynamic_pointer_cast<Served>(find(name))) return served;
-    throw Refusal(Status::Invalid, "wrong_model_type", name + " is a model of another type than this route takes",
-                  "model");
+  std::shared_ptr<Served> find_as(const std::string& name, std::initializer_list<std::string_view> usual_names = {}) {
+    return std::static_pointer_cast<Served>(
+        find_of_type(name, Served::kType, std::ranges::contains(usual_names, name)));
   }
 
  private:
@@ -44,6 +47,8 @@ class Catalog {
   std::shared_ptr<ServedModel> add(const std::string& name, const std::filesystem::path& path);
   /// A model of the store whose files have gone or changed is forgotten, once it isn't in use.
   std::shared_ptr<ServedModel> known(const std::string& name);
+  std::shared_ptr<ServedModel> make(const std::string& name, const std::filesystem::path& path) const;
+  std::shared_ptr<ServedModel> find_of_type(const std::string& name, ModelType type, bool any_will_do);
   void scan_store();
 
   Host& host_;

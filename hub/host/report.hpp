@@ -8,7 +8,7 @@ namespace spate::hub {
 
 enum class Residence : uint8_t { Unloaded, Loading, Loaded };
 inline constexpr std::array<std::string_view, 3> kResidenceNames{"unloaded", "loading", "loaded"};
-inline constexpr std::array<std::string_view, 5> kMeasureNames{"trim_pool", "drop_prefixes", "shrink_context", "unload",
+inline constexpr std::array<std::string_view, 5> kMeasureNames{"trim_pool", "drop_cached", "shrink_context", "unload",
                                                                "grow_context"};
 inline constexpr std::array<std::string_view, 6> kCauseNames{"pressure",  "request",  "failed_allocation",
                                                              "admission", "idleness", "room"};

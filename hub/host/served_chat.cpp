@@ -13,17 +13,15 @@ ServedChat::ServedChat(std::string name, std::filesystem::path path, Facilities 
 const ServedChat::Description& ServedChat::description() {
   const std::scoped_lock lock(description_mutex_);
   if (description_) return *description_;
-  try {
+  return description_.emplace(described([&] {
     const Checkpoint checkpoint(path_);
     const ModelShape shape = LanguageModel::measure(checkpoint);
     const DeviceInfo& device = facilities_.device.info();
     const uint32_t usual = std::min(settings_.context, *decoder_options().settled(shape, device).context);
     const uint32_t floor = std::min(settings_.context_floor, usual);
-    return description_.emplace(ChatText(checkpoint), shape, pages_for(floor), pages_for(usual),
-                                memory_need(shape, device, decoder_options(), floor));
-  } catch (const Error& error) {
-    throw Refusal(Status::Failed, "model_failed", fmt::format("{} can't be served: {}", name(), error.what()));
-  }
+    return Description(ChatText(checkpoint), shape, pages_for(floor), pages_for(usual),
+                       memory_need(shape, device, decoder_options(), floor));
+  }));
 }
 
 Generation ServedChat::generate(Request request, std::shared_ptr<void> places, const std::string& parameter) {
@@ -154,8 +152,7 @@ void ServedChat::resize(const Action& action) {
   if (action.measure == Measure::GrowContext) {
     return engine_->grow(std::min(description_->usual_pages, decoder.pages_within(held + action.bytes)));
   }
-  const uint32_t least =
-      action.measure == Measure::DropPrefixes ? description_->usual_pages : description_->floor_pages;
+  const uint32_t least = action.measure == Measure::DropCached ? description_->usual_pages : description_->floor_pages;
   engine_->shrink(std::max(least, cache.snug_pages(decoder.pages_within(excess(held, action.bytes)))));
 }
 

@@ -20,6 +20,8 @@ struct ChatSettings {
 
 class ServedChat final : public ServedModel {
  public:
+  static constexpr ModelType kType = ModelType::Chat;
+
   ServedChat(std::string name, std::filesystem::path path, Facilities facilities, const ChatSettings& settings);
 
   // These serve any thread, and need no device.
@@ -29,7 +31,7 @@ class ServedChat final : public ServedModel {
   /// The model loads if it must. Throws a Refusal, which blames `parameter`, when the request could never be served.
   Generation generate(Request request, std::shared_ptr<void> places, const std::string& parameter);
 
-  ModelType type() const override { return ModelType::Chat; }
+  ModelType type() const override { return kType; }
   uint64_t need() override { return description().need; }
   void load(const std::function<void()>& on_progress) override;
   MemorySplit memory() const override;

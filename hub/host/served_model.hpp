@@ -93,6 +93,17 @@ class ServedModel {
   /// Ends the requests that have begun, and frees all. It also clears up after a load that failed.
   virtual void unload(const Refusal& why) = 0;
 
+ protected:
+  /// Gives what `describe` gives, or a Refusal that says why the model can't be served.
+  template <typename Describe>
+  auto described(const Describe& describe) const {
+    try {
+      return describe();
+    } catch (const Error& error) {
+      throw Refusal(Status::Failed, "model_failed", fmt::format("{} can't be served: {}", name(), error.what()));
+    }
+  }
+
  private:
   std::string name_;
 };

@@ -3,6 +3,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "spate/hub/base/refusal.hpp"
 
@@ -11,9 +12,16 @@ namespace spate::hub::http {
 /// Sends a piece of a stream, and gives whether the client is still there.
 using Writer = std::function<bool(std::string_view)>;
 
+struct FormPart {
+  std::string name;
+  std::string filename;
+  std::string content;
+};
+
 struct Call {
   std::string body;
-  std::string rest;  ///< What the route's * stands for.
+  std::vector<FormPart> form;  ///< In place of `body`, for a route that takes one.
+  std::string rest;            ///< What the route's * stands for.
   std::function<bool()> client_left;
 };
 
@@ -31,6 +39,7 @@ struct Route {
   /// A Refusal that it throws becomes OpenAI's error object, with its status.
   std::function<Answer(const Call&)> handle;
   bool open = false;  ///< It needs no key.
+  bool takes_form = false;
 };
 
 }  // namespace spate::hub::http

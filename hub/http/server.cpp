@@ -112,11 +112,11 @@ class Server::State {
     server_->set_idle_interval(100ms)
         .set_tcp_nodelay(true)
         .set_write_timeout(30)
-        .set_payload_max_length(options_.body_bytes)
-        .set_default_headers(
-            {{"X-Content-Type-Options", "nosniff"},
-             {"Cache-Control", "no-store"},
-             {"Content-Security-Policy", "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'"}});
+        .set_payload_max_length(std::max(options_.body_bytes, options_.form_bytes))
+        .set_default_headers({{"X-Content-Type-Options", "nosniff"},
+                              {"Cache-Control", "no-store"},
+                              {"Content-Security-Policy",
+                               "default-src 'self'; img-src 'self' data:; media-src blob:; frame-ancestors 'none'"}});
     // This comes before the body is read, so a stranger's is never kept.
     server_->set_pre_routing_handler([this](const httplib::Request& request, httplib::Response& response) {
       return screen(request, response) ? Handling::Unhandled : Handling::Handled;
@@ -128,17 +128,16 @@ class Server::State {
                     [this, &route](const httplib::Request& request, httplib::Response& response,
                                    const httplib::ContentReader& reader) { serve(route, request, response, &reader); });
     }
-    server_->set_error_handler([this](const httplib::Request&, httplib::Response& response) {
+    server_->set_error_handler([](const httplib::Request&, httplib::Response& response) {
       if (!response.body.empty()) return;
-      set_refusal(response, response.status == std::to_underlying(Status::TooLarge)
-                                ? too_large()
-                                : Refusal(static_cast<Status>(response.status), "malformed_request",
-                                          httplib::status_message(response.status)));
+      set_refusal(response, {static_cast<Status>(response.status), "malformed_request",
+                             httplib::status_message(response.status)});
     });
   }
 
-  Refusal too_large() const {
-    return {Status::TooLarge, "request_too_large", fmt::format("the body has more than {} bytes", options_.body_bytes)};
+  uint64_t most_bytes(const Route& route) const { return route.takes_form ? options_.form_bytes : options_.body_bytes; }
+  Refusal too_large(const Route& route) const {
+    return {Status::TooLarge, "request_too_large", fmt::format("the body has more than {} bytes", most_bytes(route))};
   }
 
   /// Counts a request as under way until the result is gone.
@@ -194,12 +193,31 @@ class Server::State {
       response.set_header("Allow", route->method);
       throw Refusal(Status::WrongMethod, "method_not_allowed", fmt::format("{} takes {}", route->path, route->method));
     }
-    if (request.get_header_value_u64("Content-Length") > options_.body_bytes) throw too_large();
-    if (request.is_multipart_form_data())
-      throw Refusal(Status::WrongMediaType, "invalid_json", "the body must be JSON, not a form");
+    if (request.get_header_value_u64("Content-Length") > most_bytes(*route)) throw too_large(*route);
+    if (request.is_multipart_form_data() != route->takes_form) {
+      throw Refusal(Status::WrongMediaType, "unsupported_media_type",
+                    route->takes_form ? "the body must be multipart/form-data" : "the body must be JSON, not a form");
+    }
     const std::scoped_lock lock(mutex_);
     if (refusal_) throw Refusal(*refusal_);
     return true;
+  }
+
+  void read_body(const Route& route, const httplib::ContentReader& reader, const httplib::Response& response,
+                 Call& call) const {
+    constexpr uint64_t kPartOverhead = 1024;
+    uint64_t bytes = 0;
+    const auto keep = [&](const char* more, size_t count) {
+      (call.form.empty() ? call.body : call.form.back().content).append(more, count);
+      return (bytes += count) <= most_bytes(route);
+    };
+    const auto begin_part = [&](const httplib::FormData& part) {
+      call.form.push_back({part.name, part.filename});
+      return (bytes += kPartOverhead + part.name.size() + part.filename.size()) <= most_bytes(route);
+    };
+    if (route.takes_form ? reader(begin_part, keep) : reader(keep)) return;
+    if (bytes > most_bytes(route) || response.status == std::to_underlying(Status::TooLarge)) throw too_large(route);
+    throw Refusal(Status::Invalid, "malformed_request", "the body is cut short, or isn't what its headers say");
   }
 
   void serve(const Route& route, const httplib::Request& request, httplib::Response& response,
@@ -207,15 +225,8 @@ class Server::State {
     const std::shared_ptr<int> status = track(&route);
     Call call{.client_left = departure_of(request)};
     if (route.path.ends_with('*')) call.rest = request.path.substr(route.path.size() - 1);
-    const auto keep = [&](const char* bytes, size_t count) {
-      call.body.append(bytes, count);
-      return true;
-    };
-    if (reader != nullptr && !(*reader)(keep)) {
-      *status = response.status = std::max(response.status, 400);
-      return;
-    }
     try {
+      if (reader != nullptr) read_body(route, *reader, response, call);
       response.status = 200;
       send(route.handle(call), response, status);
     } catch (const Refusal& refusal) {

@@ -37,7 +37,7 @@ std::optional<std::vector<Action>> Policy::admit(const Situation& at, uint64_t n
   };
   free_up(Measure::TrimPool, "", at.pooled);
   const std::vector<Tenant> tenants = least_recent_first(at);
-  for (const Tenant& tenant : tenants) free_up(Measure::DropPrefixes, tenant.name, tenant.cached);
+  for (const Tenant& tenant : tenants) free_up(Measure::DropCached, tenant.name, tenant.cached);
   for (const Tenant& tenant : tenants) {
     if (is_idle(tenant)) free_up(Measure::Unload, tenant.name, tenant.bytes - tenant.cached);
   }
@@ -82,7 +82,7 @@ std::optional<Action> Policy::gentle_step(const Situation& at, const Claim& clai
   if (auto action = once({Measure::TrimPool, claim.cause, "", at.pooled})) return action;
   const std::vector<Tenant> tenants = least_recent_first(at);
   for (const auto& [measure, spare] :
-       {std::pair(Measure::DropPrefixes, &Tenant::cached), {Measure::ShrinkContext, &Tenant::shrinkable}}) {
+       {std::pair(Measure::DropCached, &Tenant::cached), {Measure::ShrinkContext, &Tenant::shrinkable}}) {
     for (const Tenant& tenant : tenants) {
       if (auto action = once({measure, claim.cause, tenant.name, std::min(shortfall, tenant.*spare)})) return action;
     }

@@ -49,7 +49,7 @@ struct Situation {
   std::vector<Tenant> tenants;
 };
 
-enum class Measure : uint8_t { TrimPool, DropPrefixes, ShrinkContext, Unload, GrowContext };
+enum class Measure : uint8_t { TrimPool, DropCached, ShrinkContext, Unload, GrowContext };
 enum class Cause : uint8_t { Pressure, Request, FailedAllocation, Admission, Idleness, Room };
 
 struct Action {

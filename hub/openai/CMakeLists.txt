@@ -1,1 +1,3 @@
-spate_library(PUBLIC spate::hub_host spate::hub_http)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+
+spate_library(PUBLIC spate::hub_host spate::hub_http PRIVATE OpenSSL::Crypto)

@@ -135,16 +135,8 @@ http::Answer answer_chat(Catalog& catalog, const http::Call& call) {
   options.reply.max_tokens = options.reply.max_tokens.value_or(model->settings().max_tokens);
   if (!request.tools.is_null()) options.format.shown = {std::string(kCallStart), std::string(kCallEnd)};
 
-  std::optional<CallSyntax> syntax;
-  std::vector<Token> prompt;
-  try {
-    syntax = syntax_for(request, text.format());
-    prompt = prompt_for(request, text, syntax);
-  } catch (const Refusal&) {
-    throw;
-  } catch (const Error& error) {
-    throw Refusal(Status::Invalid, "invalid_value", error.what(), "messages");
-  }
+  const std::optional<CallSyntax> syntax = blaming("messages", [&] { return syntax_for(request, text.format()); });
+  const std::vector<Token> prompt = blaming("messages", [&] { return prompt_for(request, text, syntax); });
   const auto make_writer = [&](size_t) { return std::make_unique<MessageWriter>(request, text.tokenizer(), syntax); };
   return complete(*model, options, {prompt}, places,
                   {"chatcmpl-", "chat.completion", "chat.completion.chunk", "messages", make_writer}, call);

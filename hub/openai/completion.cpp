@@ -81,7 +81,7 @@ class Replies {
 
 Status stream_events(Replies& replies, std::optional<std::vector<Json>> chunks, Json head, bool with_usage,
                      const http::Writer& write) {
-  const auto send = [&](const Json& event) { return write(fmt::format("data: {}\n\n", http::text_of(event))); };
+  const auto send = [&](const Json& event) { return write(http::event_of(event)); };
   if (with_usage) head["usage"] = nullptr;
   try {
     for (; chunks; chunks = replies.next()) {

@@ -9,5 +9,8 @@ namespace spate::hub::openai {
 std::vector<http::Route> model_routes(Catalog& catalog);
 http::Route chat_completions_route(Catalog& catalog);
 http::Route completions_route(Catalog& catalog);
+/// /v1/audio/speech and /v1/audio/voices.
+std::vector<http::Route> speech_routes(Catalog& catalog);
+http::Route transcriptions_route(Catalog& catalog);
 
 }  // namespace spate::hub::openai

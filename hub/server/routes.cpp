@@ -12,6 +12,8 @@ std::vector<http::Route> all_routes(Host& host, Catalog& catalog, Metrics& metri
   // Each type of model has its own.
   routes.push_back(openai::chat_completions_route(catalog));
   routes.push_back(openai::completions_route(catalog));
+  routes.append_range(openai::speech_routes(catalog));
+  routes.push_back(openai::transcriptions_route(catalog));
 
   const auto health = [](const http::Call&) { return http::Answer{"application/json", R"({"status":"ok"})"}; };
   const auto scrape = [&](const http::Call&) {

@@ -1,7 +1,11 @@
 #include <algorithm>
 
+#include <fmt/ranges.h>
+
+#include "spate/compiler/base/fail.hpp"
 #include "spate/hub/speech/clips.hpp"
 #include "spate/hub/speech/transcript.hpp"
+#include "spate/hub/text/unicode.hpp"
 
 namespace spate::hub {
 namespace {
@@ -29,6 +33,17 @@ void add(Transcript& transcript, const Heard& heard, const Stretch& stretch) {
 }
 
 }  // namespace
+
+void check_language(const RecognizerFacts& model, const Listening& listening) {
+  if (listening.language.empty() || std::ranges::contains(model.languages, listening.language)) return;
+  if (model.languages.empty()) fail("the model can't be told a language");
+  fail("the model has no language {:.40?}; it has {}", listening.language, fmt::join(model.languages, " "));
+}
+
+void check_prompt(const RecognizerFacts& model, const Listening& listening) {
+  if (!listening.prompt.empty() && !model.takes_prompt) fail("the model takes no prompt");
+  require_utf8(listening.prompt, "the prompt");
+}
 
 Transcript transcribe(AudioReader& audio, uint32_t batch, const Hear& hear) {
   const auto seconds = [](uint64_t samples) { return static_cast<double>(samples) / kHearingRate; };

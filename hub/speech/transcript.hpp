@@ -24,6 +24,10 @@ struct Transcript {
   std::string vtt() const;
 };
 
+// Each throws an Error when the model can't honour that part of it.
+void check_language(const RecognizerFacts& model, const Listening& listening);
+void check_prompt(const RecognizerFacts& model, const Listening& listening);
+
 /// Gives each clip's result.
 using Hear = std::function<std::vector<Heard>(std::vector<std::vector<float>> clips)>;
 

@@ -1,4 +1,4 @@
 spate_library(PUBLIC spate::hub_http)
-foreach(file index.html page.css api.js status.js chat.js)
+foreach(file index.html page.css api.js status.js chat.js speech.js)
   spate_embed_text(spate_hub_web "${CMAKE_CURRENT_SOURCE_DIR}/${file}" ${file}.inc)
 endforeach()

@@ -12,10 +12,11 @@ export function element(tag, className, ...children) {
 /** Throws an Error with the hub's message. */
 export async function call(path, body, signal) {
   const key = sessionStorage.getItem("key");
+  const isForm = body instanceof FormData;
   const response = await fetch(path, {
     method: body ? "POST" : "GET",
-    headers: { "Content-Type": "application/json", ...(key && { Authorization: `Bearer ${key}` }) },
-    body: body && JSON.stringify(body),
+    headers: { ...(!isForm && { "Content-Type": "application/json" }), ...(key && { Authorization: `Bearer ${key}` }) },
+    body: isForm ? body : body && JSON.stringify(body),
     signal,
   });
   byId("key-form").hidden = response.status !== 401;

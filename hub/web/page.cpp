@@ -18,6 +18,9 @@ constexpr std::string_view kStatusScript =
 constexpr std::string_view kChatScript =
 #include "chat.js.inc"
     ;
+constexpr std::string_view kSpeechScript =
+#include "speech.js.inc"
+    ;
 
 http::Route file_route(const char* path, const std::string& type, std::string_view text) {
   const http::Answer answer{"text/" + type + "; charset=utf-8", std::string(text)};
@@ -30,9 +33,12 @@ http::Route file_route(const char* path, const std::string& type, std::string_vi
 }  // namespace
 
 std::vector<http::Route> page_routes() {
-  return {file_route("/", "html", kIndex), file_route("/page.css", "css", kStyle),
-          file_route("/api.js", "javascript", kApiScript), file_route("/status.js", "javascript", kStatusScript),
-          file_route("/chat.js", "javascript", kChatScript)};
+  return {file_route("/", "html", kIndex),
+          file_route("/page.css", "css", kStyle),
+          file_route("/api.js", "javascript", kApiScript),
+          file_route("/status.js", "javascript", kStatusScript),
+          file_route("/chat.js", "javascript", kChatScript),
+          file_route("/speech.js", "javascript", kSpeechScript)};
 }
 
 }  // namespace spate::hub

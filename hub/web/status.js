@@ -4,7 +4,7 @@ import { byId, call, element } from "./api.js";
 
 const LABELS = {
   kv_cache: "KV cache", recurrent_state: "recurrent state", others: "other programs",
-  trim_pool: "freed pooled buffers", drop_prefixes: "dropped cached prefixes of", shrink_context: "shrank the context of",
+  trim_pool: "freed pooled buffers", drop_cached: "dropped what was cached for", shrink_context: "shrank the context of",
   unload: "unloaded", grow_context: "grew the context of", failed_allocation: "failed allocation", room: "room to grow",
 };
 const label = (name) => LABELS[name] ?? name;
@@ -79,8 +79,17 @@ const drawn = new Map();
 /** Only what has changed is drawn again, so that focus and selections stay. */
 function draw(id, data, children) {
   const text = JSON.stringify(data);
-  if (drawn.get(id) !== text) byId(id).replaceChildren(...children(data));
+  if (drawn.get(id) === text) return false;
+  byId(id).replaceChildren(...children(data));
   drawn.set(id, text);
+  return true;
+}
+
+/** Fills a list to choose from, whose section shows only when there is a model for it. Gives whether it has changed. */
+function offer(id, names) {
+  const chosen = byId(id).value;
+  if (id.endsWith("-model")) byId(id).closest("section").hidden = !names.length;
+  return draw(id, names, () => names.map((name) => new Option(name, name, false, name === chosen))) && names.length > 0;
 }
 
 async function refresh() {
@@ -90,8 +99,10 @@ async function refresh() {
   draw("models", models, modelSections);
   draw("events", events.slice(-8).reverse(), (all) => (all.length ? all.map(eventRow) : [element("tr", "quiet", element("td", "", "None yet"))]));
   draw("kernels", kernels, (all) => (all.length ? all : ["None yet"]).map((id) => element("li", "", id)));
-  const chosen = byId("chat-model").value;
-  draw("chat-model", [...models.chat, ...models.vision].map((model) => model.id), (ids) => ids.map((id) => new Option(id, id, false, id === chosen)));
+  const ids = (...types) => types.flatMap((type) => models[type]).map((model) => model.id);
+  offer("chat-model", ids("chat", "vision"));
+  offer("transcribe-model", ids("speech-to-text"));
+  if (offer("speak-model", ids("text-to-speech"))) offer("voice", (await (await call("v1/audio/voices")).json()).voices);
 }
 
 for (;;) {

@@ -3,6 +3,8 @@
 #include "setup.hpp"
 #include "spate/hub/engine/chat_text.hpp"
 #include "spate/hub/engine/speed.hpp"
+#include "spate/hub/models/recognizer.hpp"
+#include "spate/hub/speech/reading.hpp"
 
 namespace spate::hub {
 
@@ -19,6 +21,26 @@ struct ChatOptions {
 void chat(const CommonOptions& common, const ChatOptions& options);
 
 void bench(const CommonOptions& common, SpeedOptions options);
+
+struct SpeakOptions {
+  std::string text;  ///< Or - for standard input.
+  std::string output;
+  std::optional<std::string> format;
+  std::string voice;
+  std::optional<std::filesystem::path> voices;
+  std::optional<std::string> timings;
+  ReadingOptions reading;
+};
+
+void speak(const CommonOptions& common, const SpeakOptions& options);
+
+struct TranscribeOptions {
+  std::string audio;
+  std::string format = "text";
+  Listening listening;
+};
+
+void transcribe(const CommonOptions& common, TranscribeOptions options);
 
 void pull_models(const std::vector<std::string>& models);
 void list_models(bool as_json);

@@ -37,6 +37,35 @@ void add_common_options(CLI::App& command, hub::CommonOptions& options) {
   add_device_options(command, options);
 }
 
+void add_speak_options(CLI::App& command, hub::SpeakOptions& options) {
+  command.add_option("TEXT", options.text, "What to say, or - to read it from standard input")->required();
+  command.add_option("-o,--output", options.output, "The sound file, or - for standard output")
+      ->type_name("FILE")
+      ->required();
+  command.add_option("--format", options.format, "By default the file's extension says, or else it is wav")
+      ->check(CLI::IsMember({"wav", "mp3", "flac", "opus", "pcm"}));
+  command.add_option("--voice", options.voice, "A name, a blend such as af_heart(2)+bf_emma, or a FILE.bin");
+  command.add_option("--voices", options.voices, "A folder of voices, besides the model's own")->type_name("DIR");
+  const auto set_speed = [&options](float speed) {
+    if (!(speed >= hub::kSlowest && speed <= hub::kFastest)) {
+      throw CLI::ValidationError("--speed", fmt::format("it must be from {} to {}", hub::kSlowest, hub::kFastest));
+    }
+    options.reading.speed = speed;
+  };
+  command.add_option_function<float>("--speed", set_speed, "1 is the voice's own");
+  command.add_flag("--phonemes", options.reading.is_phonemes, "TEXT is phonemes");
+  command.add_option("--timings", options.timings, "Write when each word is said")->type_name("FILE.json");
+}
+
+void add_transcribe_options(CLI::App& command, hub::TranscribeOptions& options) {
+  command.add_option("AUDIO", options.audio, "A WAV, FLAC, MP3 or Ogg file, or - for standard input")->required();
+  command.add_option("--format", options.format)
+      ->check(CLI::IsMember({"text", "json", "srt", "vtt"}))
+      ->capture_default_str();
+  command.add_option("--language", options.listening.language, "Such as en; by default the model tells it");
+  command.add_option("--prompt", options.listening.prompt, "Text that shows the spelling and style to follow");
+}
+
 void add_store_commands(CLI::App& app) {
   const auto models = std::make_shared<std::vector<std::string>>();
   const auto add = [&](const char* name, const char* meaning, void (*run)(const std::vector<std::string>&)) {
@@ -126,6 +155,14 @@ int main(int argc, char** argv) {
   CLI::App& bench_command = *app.add_subcommand("bench", "Time a language model's prefill and decoding");
   add_common_options(bench_command, common);
   add_bench_options(bench_command, speed);
+  hub::SpeakOptions speaking;
+  CLI::App& speak_command = *app.add_subcommand("speak", "Turn text into speech");
+  add_common_options(speak_command, common);
+  add_speak_options(speak_command, speaking);
+  hub::TranscribeOptions listening;
+  CLI::App& transcribe_command = *app.add_subcommand("transcribe", "Turn speech into text");
+  add_common_options(transcribe_command, common);
+  add_transcribe_options(transcribe_command, listening);
   hub::ServeOptions serving;
   CLI::App& serve_command = *app.add_subcommand("serve", "Serve models, with OpenAI's API and a web page");
   add_device_options(serve_command, common);
@@ -137,6 +174,8 @@ int main(int argc, char** argv) {
     app.parse(argc, argv);
     if (chat_command) hub::chat(common, chat);
     if (bench_command) hub::bench(common, speed);
+    if (speak_command) hub::speak(common, speaking);
+    if (transcribe_command) hub::transcribe(common, listening);
     if (serve_command) {
       hub::read_config(serve_command, serving);
       hub::serve(common, serving, argv);

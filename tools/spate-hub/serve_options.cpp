@@ -58,6 +58,7 @@ void add_network_options(CLI::App& command, ServeOptions& options) {
                    "Announce the hub by DNS-SD, unless it is on loopback");
   command.add_option("--name", options.name, "What it is announced as; by default the machine's name");
   add_bytes(command, "--max-body", options.server.body_bytes, "The largest request; by default 8MiB");
+  add_bytes(command, "--max-upload", options.server.form_bytes, "The largest request with a file; by default 64MiB");
   add_count(command, "--connections", options.server.connections, 1, 10000, "How many are served at once");
   add_seconds(command, "--shutdown-grace", options.grace, "How long running requests get to finish");
 }
@@ -66,6 +67,8 @@ void add_model_options(CLI::App& command, ServeOptions& options) {
   constexpr uint32_t kMostTokens = 1 << 30;
   ChatSettings& chat = options.catalog.chat;
   command.add_option("--pin", options.pinned, "A served model to load now, and keep")->allow_extra_args(false);
+  command.add_option("--voices", options.catalog.speech.voices, "A folder of voices, besides the models' own")
+      ->type_name("DIR");
   add_count(command, "--streams", chat.streams, 1, kMostStreams, "How many replies of a model are made together");
   add_count(command, "--queue", chat.queue, 0, 10000, "How many more requests may wait");
   add_count(command, "--context", chat.context, 1, kMostTokens, "The tokens of cache that a chat model holds ready");

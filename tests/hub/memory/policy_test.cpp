@@ -47,7 +47,7 @@ class World : public testing::Test {
       case Measure::GrowContext: model->cache += size; return fmt::format("grow {} {}", action.tenant, size);
       default: model->cache -= stuck ? 0 : size;
     }
-    return fmt::format("{} {} {}", action.measure == Measure::DropPrefixes ? "drop" : "shrink", action.tenant, size);
+    return fmt::format("{} {} {}", action.measure == Measure::DropCached ? "drop" : "shrink", action.tenant, size);
   }
 
   /// Measures now and every 250 ms for that long, and gives each action with its time.
