@@ -40,6 +40,8 @@ RATTLER = "py-rattler==0.30.0"
 ORACLE_WHEELS = "gguf==0.19.0 onnx==1.20.1 ml_dtypes==0.5.4"
 SLANG_WHEEL = "slangpy==0.43.1"
 SLANG_SHA256 = "9e8b30da997ec58a9c76b9691be2ebabebe7e0a405831a064e67b4a317ce4138"
+MISAKI_WHEEL = "misaki==0.9.4"
+MISAKI_SHA256 = "90e2eeb169786c014c429e5058d2ea6bcd02d651f2a24450ba6c9ffc0f8da15a"
 
 # conda-forge has neither. Both are used as headers and static libraries, so unpacking them is enough.
 DEBIAN_LIBRARIES = "libspirv-cross-c-shared-dev libvalijson-dev"
@@ -119,15 +121,19 @@ def oracle_modules() -> Path:
     return _install_once("oracle-modules", ORACLE_WHEELS, install)
 
 
+def _extract_wheel(requirement: str, sha256: str, scratch: str) -> None:
+    wanted = ["--python-version=3.12", "--platform=manylinux_2_34_x86_64", "--only-binary=:all:", "--no-deps"]
+    run([toolchain() / "bin/python", "-m", "pip", "download", "--quiet", *wanted, "--dest", scratch, requirement])
+    wheel = next(Path(scratch).glob("*.whl"))
+    if hashlib.sha256(wheel.read_bytes()).hexdigest() != sha256:
+        raise DevError(f"{wheel.name} doesn't have the pinned SHA-256")
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(scratch)
+
+
 def _unpack_slang(folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        wanted = ["--python-version=3.12", "--platform=manylinux_2_34_x86_64", "--only-binary=:all:", "--no-deps"]
-        run([toolchain() / "bin/python", "-m", "pip", "download", "--quiet", *wanted, "--dest", scratch, SLANG_WHEEL])
-        wheel = next(Path(scratch).glob("*.whl"))
-        if hashlib.sha256(wheel.read_bytes()).hexdigest() != SLANG_SHA256:
-            raise DevError(f"{wheel.name} doesn't have the pinned SHA-256")
-        with zipfile.ZipFile(wheel) as archive:
-            archive.extractall(scratch)
+        _extract_wheel(SLANG_WHEEL, SLANG_SHA256, scratch)
         unpacked = Path(scratch) / "slangpy"
         (folder / "lib").mkdir(parents=True)
         shutil.move(unpacked / "include", folder / "include")
@@ -139,6 +145,20 @@ def _unpack_slang(folder: Path) -> None:
 def slang() -> Path:
     """Slang's compiler library and headers, out of its makers' wheel."""
     return _install_once("slang", SLANG_WHEEL + SLANG_SHA256, _unpack_slang)
+
+
+def _unpack_lexicons(folder: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        _extract_wheel(MISAKI_WHEEL, MISAKI_SHA256, scratch)
+        folder.mkdir()
+        for name in ("us_gold", "us_silver", "gb_gold", "gb_silver"):
+            shutil.move(Path(scratch) / f"misaki/data/{name}.json", folder)
+        shutil.move(next(Path(scratch).glob("misaki-*.dist-info/licenses/LICENSE")), folder)
+
+
+def lexicons() -> Path:
+    """misaki's English lexicons and their licence, out of its makers' wheel."""
+    return _install_once("lexicons", MISAKI_WHEEL + MISAKI_SHA256, _unpack_lexicons)
 
 
 def _unpack_debian_libraries(folder: Path) -> None:
