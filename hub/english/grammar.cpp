@@ -22,7 +22,7 @@ constexpr std::string_view kFormsOfHave = "have has had having i've you've we've
 constexpr std::string_view kFormsOfBe =
     "am is are was were be been being isn't aren't wasn't weren't i'm you're we're they're he's she's it's that's "
     "get gets got getting seem seems seemed feel feels felt";
-constexpr std::string_view kDegrees = "very too so quite how more most less fairly pretty rather";
+constexpr std::string_view kDegrees = "very too so quite how fairly pretty rather";
 /// These may stand between a verb and what shows it to be one.
 constexpr std::string_view kAdverbs = "not never always often also just still already ever now usually really all both";
 
@@ -43,7 +43,11 @@ struct Neighbours {
 Neighbours neighbours_of(std::span<const std::string> clause, size_t index) {
   const auto at = [&](size_t place) { return place < clause.size() ? std::string_view(clause[place]) : ""; };
   size_t back = 1;
-  while (back < 3 && is_among(at(index - back), kAdverbs)) ++back;
+  const auto is_adverb = [&](size_t place) {
+    // "the family record" has none.
+    return is_among(at(place), kAdverbs) || (at(place).ends_with("ly") && !is_among(at(place - 1), kDeterminers));
+  };
+  while (back < 3 && is_adverb(index - back)) ++back;
   return {.earlier = at(index - back - 1), .before = at(index - back), .after = at(index + 1), .later = at(index + 2)};
 }
 
@@ -76,6 +80,7 @@ Role tense_of(std::span<const std::string> clause, const Neighbours& near) {
 Role role_of_any(std::string_view word, const Neighbours& near) {
   const Role nominal = is_content(near.after) ? Role::Modifier : Role::Noun;
   if (is_among(near.before, kFormsOfBe) || is_among(near.before, kDegrees)) return Role::Adjective;
+  if (is_among(near.before, "more most less")) return Role::Modifier;
   if (is_among(near.before, kDeterminers) || (near.before.ends_with("'s") && near.before != "let's")) return nominal;
   if (is_among(near.before, kModals) || is_among(near.before, kSubjects)) return Role::Verb;
   if (is_among(near.before, kPrepositions) || is_among(near.before, kFormsOfHave)) return nominal;
@@ -113,7 +118,8 @@ Role guess_role(std::span<const std::string> clause, size_t index) {
   if (is_among(word, "close closer") && role != Role::Verb) {
     return word == "close" && role == Role::Noun && is_among(near.before, "a the") ? Role::Noun : Role::Any;
   }
-  if (is_among(word, "content invalid") && role == Role::Modifier) return word == "content" ? Role::Noun : Role::Any;
+  if (word == "invalid" && !is_among(near.before, kDeterminers)) return Role::Any;
+  if (word == "invalid" && role == Role::Modifier) return Role::Any;
   return role;
 }
 

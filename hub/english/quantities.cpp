@@ -110,11 +110,12 @@ Rule::Reading read_number(const Match& match) {
   const std::string_view text = match[2];
   const bool is_bare = text.find_first_of(",.") == std::string_view::npos;
   const bool follows_letter = !match.before.empty() && is_letter(match.before.back());
+  const bool goes_on = !match.before.empty() && is_digit(match.before.back());  // A run too long for one token.
   std::string words;
-  if (seems_a_year(match) || (is_bare && follows_letter && text.size() == 4 && text[0] != '0')) {
-    words = year(value_of(text), match.accent);
-  } else if (is_bare && ((text.size() >= 7 && !text.ends_with("000")) || text == "911")) {
+  if (is_bare && (goes_on || (text.size() >= 7 && !text.ends_with("000")) || text == "911")) {
     words = digits(text);
+  } else if (seems_a_year(match) || (is_bare && follows_letter && text.size() == 4)) {
+    words = text[0] == '0' ? digits(text) : year(value_of(text), match.accent);
   } else {
     words = decimal(text, match.accent);
   }

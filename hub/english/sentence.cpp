@@ -97,6 +97,8 @@ class Clause {
     const std::string& small = small_[index];
     if (small == "a" && is_letter_a(index)) return words.spell(small);
     Usage usage{.role = guess_role(small_, index), .is_last = next == Next::Pause, .is_shouted = is_shouted(index)};
+    // Part of a name.
+    if (index > 0 && is_capital(written_[index][0]) && !has_capitals(index) && small != "used") usage.role = Role::Noun;
     const bool is_acronym = has_capitals(index) && !usage.is_shouted;
     if (const auto weak = is_acronym ? std::nullopt : weak_form(small, next)) return *weak;
     if (is_acronym && is_among(small, "be he me we is or as oh hi no so do go my up to of in on if at an by")) {

@@ -174,13 +174,10 @@ std::optional<Phonemes> Words::joined(std::string_view word, Usage usage) const 
   for (const std::string_view& part : parts) {
     if (std::ranges::none_of(part, is_letter)) continue;
     const bool is_inner = &part != &parts.front() && &part != &parts.back();
-    if (const auto weak = look_up("a=ə|to=tə|the=ðə", part); weak && is_inner) {
-      sounds.push_back(to_codes(*weak));
-    } else if (sounds.empty() && (part == "Mc" || part == "re")) {
-      sounds.emplace_back(part == "Mc" ? U"mək" : U"ɹˌi");
-    } else {
-      sounds.push_back(say(part, {.is_shouted = usage.is_shouted}));
-    }
+    const auto weak = look_up(is_inner ? "a=ɐ|to=tə|the=ðə" : sounds.empty() ? "Mc=mək|re=ɹˌi|de=dˌi" : "", part);
+    const Phonemes sound = weak ? to_codes(*weak) : say(part, {.is_shouted = usage.is_shouted});
+    if (!sounds.empty() && sounds.back() == U"ðə" && starts_with_vowel(sound)) sounds.back() = U"ði";
+    sounds.push_back(sound);
   }
   if (sounds.size() == 2 && parts[0].size() == 1) {
     sounds[1] = with_stress(sounds[1], Stress::Lowered);
