@@ -14,8 +14,9 @@ constexpr std::string_view kTitles =
 constexpr std::string_view kDottedTitles =
     "Gen=general|Col=colonel|Maj=major|Gov=governor|Sen=senator|Rep=representative|Rev=reverend|Hon=honorable|"
     "Pres=president|Fr=father";
-constexpr std::string_view kLinks = "e.g=for example|E.g=for example|i.e=that is|I.e=that is|vs=versus|Vs=versus|"
-                                    "cf=compare|approx=approximately|Approx=approximately|viz=namely";
+constexpr std::string_view kLinks =
+    "e.g=for example|E.g=for example|i.e=that is|I.e=that is|vs=versus|Vs=versus|"
+    "cf=compare|approx=approximately|Approx=approximately|viz=namely";
 constexpr std::string_view kBeforeNumbers =
     "No=number|no=number|Nos=numbers|Fig=figure|fig=figure|Vol=volume|vol=volume|Ch=chapter|ch=chapter|p=page|pp=pages|"
     "Sec=section|Eq=equation|Art=article|Ext=extension|ext=extension|Apt=apartment|Rm=room|ca=circa|c=circa|"
@@ -23,7 +24,7 @@ constexpr std::string_view kBeforeNumbers =
 constexpr std::string_view kShortForms =
     "Jr=junior|Sr=senior|St=street|Dr=drive|Ave=avenue|Blvd=boulevard|Rd=road|Ln=lane|Hwy=highway|Inc=incorporated|"
     "Ltd=limited|Corp=corporation|Bros=brothers|Dept=department|dept=department|Univ=university|govt=government|"
-    "misc=miscellaneous|Esq=esquire|et al=et al|Ph.D=P.H.D.|PhD=P.H.D.|"
+    "misc=miscellaneous|Esq=esquire|et al=and others|Ph.D=P.H.D.|PhD=P.H.D.|"
     "Feb=February|Aug=August|Sept=September|Oct=October|"
     "Nov=November|Dec=December|Tue=Tuesday|Tues=Tuesday|Thu=Thursday|Thurs=Thursday|Fri=Friday";
 /// A dot after these is always a full stop.
@@ -82,8 +83,7 @@ std::vector<Rule> abbreviation_rules() {
   return {
       // After a street's name and before a new sentence, "Dr." is no title.
       {any_key(kTitles) + R"((?:\.(?!\h(?:The|It|He|She|We|They|I)\h))?(?=\s{1,9}\p{Lu}|(?<=\.)\p{Lu}))", read_title},
-      {R"((?|(Mrs?|Ms|Prof|mrs?|dr){end}{dot}|(?<=[Tt]he )(Dr){end}{dot}|(?<!\p{Ll} )(Dr){end}{dot}))",
-       read_title},
+      {R"((?|(Mrs?|Ms|Prof|mrs?|dr){end}{dot}|(?<=[Tt]he )(Dr){end}{dot}|(?<!\p{Ll} )(Dr){end}{dot}))", read_title},
       table_rule(kDottedTitles, R"(\.(?=\h\p{Lu}))"),
       table_rule(kLinks, R"(\.?)"),
       table_rule(kBeforeNumbers, R"(\.(?=\h?\d))"),
@@ -94,6 +94,8 @@ std::vector<Rule> abbreviation_rules() {
       {R"(w/(?=\h))", Token::Kind::Phrase, "with"},
       {R"([Vv]\.(?=\h\p{Lu})(?<=\p{Ll} v\.))", Token::Kind::Phrase, "versus"},
       {R"(v(?=\d{1,3}\.\d))", Token::Kind::Phrase, "version"},
+      {R"(([A-Z](?:\.[A-Z]){1,7})\.['’]s{end})",
+       [](const Match& match) { return phrase({std::string(match[1]) + "'s"}); }},
       {R"(([A-Za-z](?:\.[A-Za-z]){1,7}){end}{dot})", [](const Match& match) { return phrase({match[1]}); }},
       {R"((?<=\h)(?=[IVXL])(?:XL|L?X{0,3})(?:IX|IV|V?I{0,3})(?<!\h){end}(?!-))", read_roman},
       // An initial.

@@ -61,7 +61,8 @@ std::vector<Rule> address_rules() {
       {R"((?i:https?://|ftp://|www\.))" + path, read_address},
       {R"([A-Za-z\d][\w.+-]{0,63}+@[\w-]{1,63}+(?:\.[\w-]{1,63}+){1,5})", read_address},
       {R"([A-Za-z\d][\w-]{0,40}+(?:\.[\w-]{1,40}+){0,4}\.(?:com|org|net|edu|gov|io|ai|dev|app|info|co|uk|de|fr|eu){end})"
-       R"((?:[/:])" + path + ")?",
+       R"((?:[/:])" +
+           path + ")?",
        read_address},
       {R"((?:\+?1[-. ]?)?(?:\(\d{3}\) ?\d{3}[-. ]|\d{3}-\d{3}-|\d{3}\.\d{3}\.|\d{3} \d{3} )\d{4}{end})",
        read_telephone},
@@ -69,7 +70,8 @@ std::vector<Rule> address_rules() {
       {R"(0\d{2,4}(?:[ -]\d{3,7}){1,2}{end}|\d{4}(?: \d{4}){3}{end})", read_telephone},
       // "500-1000" is a range, and "2024-03-05" a date.
       {R"(\d{3}-(?!\d\d[05]0)\d{4}(?!-\d){end})", read_telephone},
-      {R"((?![12]\d{3}-[01]\d-[0-3]\d(?!\d)|\d\d?-\d\d?-[12]\d{3}(?!\d))\d{1,6}(?:-\d{1,6}){2,5}{end})", read_telephone},
+      {R"((?![12]\d{3}-[01]\d-[0-3]\d(?!\d)|\d\d?-\d\d?-[12]\d{3}(?!\d))\d{1,6}(?:-\d{1,6}){2,5}{end})",
+       read_telephone},
       {R"((?!\d\d?\.\d\d\.(?:19|20)\d\d(?!\d))\d{1,5}(?:\.\d{1,5}+){2,5})", read_version},
   };
 }

@@ -45,10 +45,9 @@ Rule::Reading read_date(const Match& match, const Date& date) {
 Rule::Reading read_numeric_date(const Match& match, uint64_t day, uint64_t month, std::string_view years) {
   if (month > 12) std::swap(day, month);
   if (month < 1 || month > 12) return std::nullopt;
-  return read_date(match, {.day = day,
-                           .month = kMonths.at(month - 1),
-                           .year = years,
-                           .is_day_first = match.accent == Accent::British});
+  return read_date(
+      match,
+      {.day = day, .month = kMonths.at(month - 1), .year = years, .is_day_first = match.accent == Accent::British});
 }
 
 /// The groups are the hour, the minutes, the seconds, and a or p.
@@ -105,13 +104,14 @@ std::vector<Rule> calendar_rules() {
       {day + R"(\h(?:of\h)?)" + month + "{end}" + years,
        [](const Match& match) {
          return read_date(
-             match, {.day = value_of(match[1]), .month = month_named(match[2]), .year = match[3], .is_day_first = true});
+             match,
+             {.day = value_of(match[1]), .month = month_named(match[2]), .year = match[3], .is_day_first = true});
        }},
       {month + R"(\h([12]\d{3}){end})",
        [](const Match& match) { return phrase({month_named(match[1]), year(value_of(match[2]), match.accent)}); }},
       {R"((\d\d?)(?:[:.]([0-5]\d)(?::([0-5]\d))?)?\h?([AaPp])(?:[Mm]{end}|\.\h?[Mm]{end}{dot}))", read_time},
       {R"((\d\d?):([0-5]\d)(?::([0-5]\d))?(?!\d))", read_time},
-      {R"(['’]?([12]\d\d0|[1-9]00?)['’]?s{end})", read_decade},
+      {R"(['’]?([12]\d\d0|1,000|[1-9]00?)['’]?s{end})", read_decade},
   };
 }
 

@@ -98,10 +98,10 @@ Role role_of_any(std::string_view word, const Neighbours& near) {
 }  // namespace
 
 bool is_function_word(std::string_view word) {
-  return std::ranges::any_of(std::initializer_list<std::string_view>{kDeterminers, kDemonstratives, kSubjects, kObjects,
-                                                                     kPrepositions, kConjunctions, kModals,
-                                                                     kFormsOfHave, kFormsOfBe, kAdverbs},
-                             [&](std::string_view list) { return is_among(word, list); });
+  return std::ranges::any_of(
+      std::initializer_list<std::string_view>{kDeterminers, kDemonstratives, kSubjects, kObjects, kPrepositions,
+                                              kConjunctions, kModals, kFormsOfHave, kFormsOfBe, kAdverbs},
+      [&](std::string_view list) { return is_among(word, list); });
 }
 
 Role guess_role(std::span<const std::string> clause, size_t index) {

@@ -23,7 +23,8 @@ std::string take_foreign_phonemes(Token& token) {
     if (code == U'g') code = U'ɡ';
     if (code == U'\'') code = kPrimary;
     if (is_white_space(code)) code = U' ';
-    if (code != U' ' || (!kept.empty() && !kept.ends_with(' '))) (is_in_vocabulary(code) ? kept : foreign) += to_utf8(code);
+    if (code != U' ' || (!kept.empty() && !kept.ends_with(' ')))
+      (is_in_vocabulary(code) ? kept : foreign) += to_utf8(code);
   }
   if (kept.ends_with(' ')) kept.pop_back();
   token.text = kept;
@@ -90,7 +91,8 @@ void PieceReader::pass_gap(size_t at, Piece& piece) {
   if (!unsaid.empty()) piece.warnings.push_back(fmt::format("can't say {}", quoted_start(unsaid)));
 
   // The sentence goes on in: "Why?" she asked.
-  const bool goes_on = upcoming_ && is_small(text_[upcoming_->begin]) && piece.closing.find_first_of(U"”)…") != Phonemes::npos;
+  const bool goes_on =
+      upcoming_ && is_small(text_[upcoming_->begin]) && piece.closing.find_first_of(U"”)…") != Phonemes::npos;
   if (piece.pause == Pause::Sentence && goes_on) piece.pause = Pause::Clause;
   if (opening_.contains(U'(')) piece.pause = std::max(piece.pause, Pause::Clause);
   if (has_break) piece.pause = Pause::Sentence;
@@ -112,7 +114,8 @@ bool PieceReader::shorten() {
 }
 
 Piece PieceReader::read() {
-  Piece piece{.start = start_, .opening = opening_, .token = *upcoming_, .warnings = std::exchange(first_warnings_, {})};
+  Piece piece{
+      .start = start_, .opening = opening_, .token = *upcoming_, .warnings = std::exchange(first_warnings_, {})};
   if (piece.token.kind == Token::Kind::Given) {
     if (const std::string foreign = take_foreign_phonemes(piece.token); !foreign.empty()) {
       piece.warnings.push_back(fmt::format("Kokoro's alphabet lacks {}, in the phonemes {}", quoted_start(foreign),

@@ -88,7 +88,8 @@ std::optional<Utterance> Pronouncer::next(std::string_view text, size_t& positio
   Utterance utterance = say_together(words, pieces);
   while (utterance.phonemes.size() > most_phonemes && count > 1) {
     size_t fitting = count - 1;
-    while (fitting > 1 && utterance.words[fitting - 1].phoneme_end + pieces[fitting - 1].closing.size() > most_phonemes) {
+    while (fitting > 1 &&
+           utterance.words[fitting - 1].phoneme_end + pieces[fitting - 1].closing.size() > most_phonemes) {
       --fitting;
     }
     count = choose_cut(pieces, fitting);

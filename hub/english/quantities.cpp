@@ -9,13 +9,13 @@ namespace {
 // A name is "singular,plural", or has a star where the plural has an s.
 constexpr std::string_view kCurrencies =
     "$=dollar*|US$=U.S. dollar*|A$=Australian dollar*|C$=Canadian dollar*|£=pound*|€=euro*|¥=yen|₹=rupee*|₩=won|"
-    "₽=ruble*|₿=bitcoin|USD=U.S. dollar*|GBP=pound*|EUR=euro*|JPY=yen|INR=rupee*|CHF=Swiss franc*";
+    "₽=rouble*|₿=bitcoin|USD=U.S. dollar*|GBP=pound*|EUR=euro*|JPY=yen|INR=rupee*|CHF=Swiss franc*";
 constexpr std::string_view kSmallChange =
     "$=cent*|US$=cent*|A$=cent*|C$=cent*|€=cent*|USD=cent*|EUR=cent*|£=penny,pence|GBP=penny,pence";
 constexpr std::string_view kScales =
     "k=thousand|K=thousand|m=million|M=million|mn=million|b=billion|B=billion|bn=billion|T=trillion|tn=trillion";
 constexpr std::string_view kUnits =
-    "%=percent|‰=per mille|¢=cent*|°=degree*|°C=degree* Celsius|°F=degree* Fahrenheit|℃=degree* Celsius|"
+    "%=percent|‰=per thousand|¢=cent*|°=degree*|°C=degree* Celsius|°F=degree* Fahrenheit|℃=degree* Celsius|"
     "℉=degree* Fahrenheit|° C=degree* Celsius|° F=degree* Fahrenheit|"
     "km=kilometer*|m=meter*|cm=centimeter*|mm=millimeter*|µm=micro-meter*|μm=micro-meter*|nm=nanometer*|mi=mile*|"
     "yd=yard*|ft=foot,feet|sq ft=square foot,square feet|"
@@ -41,9 +41,7 @@ std::string counted(std::string_view name, bool is_one) {
 std::string_view minus(std::string_view sign) { return sign.empty() ? "" : "minus"; }
 
 /// As in "a $5 bill" and "a 2 kg bag".
-bool describes_noun(const Match& match) {
-  return is_among(match.word_before(), "a an") && !match.word_after().empty();
-}
+bool describes_noun(const Match& match) { return is_among(match.word_before(), "a an") && !match.word_after().empty(); }
 
 struct Money {
   std::string_view sign, currency, amount, upper, scale;
@@ -67,7 +65,8 @@ Token read_money(const Match& match, const Money& money) {
   if (has_whole || cents == 0) {
     words = (has_whole ? decimal(whole, match.accent) : "zero") + " " + counted(name, whole == "1");
   }
-  if (cents != 0) words += (has_whole ? " and " : "") + cardinal(cents, match.accent) + " " + counted(*change, cents == 1);
+  if (cents != 0)
+    words += (has_whole ? " and " : "") + cardinal(cents, match.accent) + " " + counted(*change, cents == 1);
   return phrase({minus(money.sign), words});
 }
 
@@ -84,7 +83,8 @@ Rule::Reading read_fraction(const Match& match) {
   const uint64_t above = value_of(plain.substr(0, plain.find('/')));
   const uint64_t below = value_of(plain.substr(plain.find('/')));
   const bool is_mixed = !match[1].empty();
-  if (above == 0 || above >= below || plain == "9/11" || (below > 16 && !is_among(std::to_string(below), "32 64 100"))) {
+  if (above == 0 || above >= below || plain == "9/11" ||
+      (below > 16 && !is_among(std::to_string(below), "32 64 100"))) {
     if (is_mixed || !match[3].empty()) return std::nullopt;
     const bool is_idiom = is_among(plain, "24/7 9/11 50/50 20/20");
     return phrase({cardinal(above, match.accent), is_idiom ? "" : "over", cardinal(below, match.accent)});

@@ -57,7 +57,8 @@ std::vector<Rule> all_rules() {
        [](const Match& match) { return Token{.kind = Given, .text = std::string(match[1])}; }},
       {R"(\[)" + word + R"(\]\(([-+]?(?:[12]|0\.5))\))", read_stressed_word},
   };
-  for (const auto more : {address_rules, calendar_rules, quantity_rules, abbreviation_rules}) rules.append_range(more());
+  for (const auto more : {address_rules, calendar_rules, quantity_rules, abbreviation_rules})
+    rules.append_range(more());
   // The x of "3x4" is a symbol.
   rules.emplace_back(R"((?!(?<=\d)x(?!\p{L})|(?<=\d\h)x\h\d))" + word, read_word);
   rules.append_range(symbol_rules());

@@ -34,7 +34,8 @@ Phonemes say_phrase(const Words& words, std::string_view text, Next next) {
     if (part == ",") {
       sound = U",";
     } else if (part.contains('.')) {
-      sound = words.spell(part);
+      sound = words.spell(part.substr(0, part.find('\'')));
+      if (part.ends_with("'s")) sound = with_s(sound, words.accent());
     } else if (const auto weak = weak_form(part, next)) {
       sound = *weak;
     } else {

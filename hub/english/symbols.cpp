@@ -15,7 +15,8 @@ constexpr std::string_view kGreekLetters =
     "α=alpha|β=beta|γ=gamma|δ=delta|Δ=delta|ε=epsilon|θ=theta|λ=lambda|μ=mu|µ=mu|π=pi|ρ=rho|σ=sigma|Σ=sigma|τ=tau|"
     "φ=phi|ω=omega|Ω=omega";
 constexpr std::string_view kMarks =
-    ".=.|,=,|;=;|:=:|!=!|?=?|…=…|(=(|)=)|[=(|]=)|{=(|}=)|“=“|”=”|„=“|«=“|»=”|。=.|，=,|、=,|！=!|？=?|：=:|；=;|（=(|）=)";
+    ".=.|,=,|;=;|:=:|!=!|?=?|…=…|(=(|)=)|[=(|]=)|{=(|}=)|“=“|”=”|„=“|«=“|»=”|。=.|，=,|、=,|！=!|？=?|：=:|；=;|（=(|"
+    "）=)";
 
 }  // namespace
 
@@ -28,7 +29,9 @@ std::vector<Rule> symbol_rules() {
       {R"((?<=\d|%|\d[AaPp][Mm]|\d\h[AaPp][Mm])[-–](?=[$£€]?\d)|(?<=\d\h|\d[ap]m\h)[-–](?=\h[$£€]?\d))", Phrase, "to"},
       {R"((?<=\d):(?=\d))", Phrase, "to"},
       {R"((?<=\d)[x*](?=\d)|(?<=\d\h)[x*](?=\h\d))",
-       [](const Match& match) { return phrase({match[0] == "x" && !match.after.substr(0, 12).contains('=') ? "by" : "times"}); }},
+       [](const Match& match) {
+         return phrase({match[0] == "x" && !match.after.substr(0, 12).contains('=') ? "by" : "times"});
+       }},
       {R"((?<=\d)x{end})", Phrase, "times"},
       {R"((?<=[\w)])\^(?=-?\w))", Phrase, "to the power of"},
       {R"(~(?=\h?[$£€]?\d))", Phrase, "about"},

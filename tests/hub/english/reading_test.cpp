@@ -37,7 +37,8 @@ TEST(Reading, SpellsOutWhatIsNotAWord) {
 }
 
 TEST(Reading, KeepsEveryDigitOfALongRun) {
-  EXPECT_EQ(english::split(spelled_out(std::string(43, '7'), Accent::American)), std::vector<std::string_view>(43, "seven"));
+  EXPECT_EQ(english::split(spelled_out(std::string(43, '7'), Accent::American)),
+            std::vector<std::string_view>(43, "seven"));
 }
 
 }  // namespace

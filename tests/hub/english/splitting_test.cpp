@@ -13,7 +13,8 @@ using testing::HasSubstr;
 Strings sentences_of(std::string_view text, size_t most = kKokoroLimit) {
   Strings all;
   for (const hub::Utterance& one : utterances_of(text, most)) {
-    all.emplace_back(text.substr(one.words.front().text_begin, one.words.back().text_end - one.words.front().text_begin));
+    all.emplace_back(
+        text.substr(one.words.front().text_begin, one.words.back().text_end - one.words.front().text_begin));
   }
   return all;
 }
@@ -31,9 +32,11 @@ std::string repeated(std::string_view text, size_t bytes) {
 }
 
 TEST(Splitting, IsAtSentences) {
-  EXPECT_THAT(sentences_of("Dr. Lee ran 3.5 km. J. K. Lee saw the U.S. Army in the U.K. It rained! \"Why?\" she asked."),
-              ElementsAre("Dr. Lee ran 3.5 km", "J. K. Lee saw the U.S. Army in the U.K", "It rained", "Why?\" she asked"));
-  EXPECT_THAT(sentences_of("# Plan\r\n\r\nBuy these\r\n- milk\r\n- eggs"), ElementsAre("Plan", "Buy these", "milk", "eggs"));
+  EXPECT_THAT(
+      sentences_of("Dr. Lee ran 3.5 km. J. K. Lee saw the U.S. Army in the U.K. It rained! \"Why?\" she asked."),
+      ElementsAre("Dr. Lee ran 3.5 km", "J. K. Lee saw the U.S. Army in the U.K", "It rained", "Why?\" she asked"));
+  EXPECT_THAT(sentences_of("# Plan\r\n\r\nBuy these\r\n- milk\r\n- eggs"),
+              ElementsAre("Plan", "Buy these", "milk", "eggs"));
   EXPECT_EQ(sentences_of("This line is wrapped at a margin, just before the name\nParis, and goes on.").size(), 1);
 }
 
@@ -51,8 +54,10 @@ TEST(Splitting, OfALongSentenceIsAtClausesAndThenWords) {
 }
 
 TEST(Splitting, OfAWholeThatCannotFitIsWarnedOf) {
-  EXPECT_THAT(utterances_of("777,777,777,777", 40).at(0).warnings, ElementsAre(HasSubstr("'777,777,777,777' is too long")));
-  EXPECT_THAT(error_of([] { utterances_of("[x](/" + std::string(600, 'a') + "/)"); }), HasSubstr("at most 510 phonemes"));
+  EXPECT_THAT(utterances_of("777,777,777,777", 40).at(0).warnings,
+              ElementsAre(HasSubstr("'777,777,777,777' is too long")));
+  EXPECT_THAT(error_of([] { utterances_of("[x](/" + std::string(600, 'a') + "/)"); }),
+              HasSubstr("at most 510 phonemes"));
 }
 
 TEST(SpokenWords, AreTiedToTheText) {
@@ -86,9 +91,11 @@ TEST(AnyText, GivesOnlyKokorosPhonemesAndLosesNoWord) {
   // From the tokenizer.json of onnx-community/Kokoro-82M-v1.0-ONNX, without "$", its padding, and the flap and the
   // glottal stop, which v1.0 wasn't trained on.
   const std::u32string vocabulary =
-      U";:,.!?—…\"()“” \u0303ʣʥʦʨᵝꭧAIOQSTWYᵊabcdefhijklmnopqrstuvwxyzɑɐɒæβɔɕçɖðʤəɚɛɜɟɡɥɨɪʝɯɰŋɳɲɴøɸθœɹɻʁɽʂʃʈʧʊʋʌɣɤχʎʒˈˌːʰʲ↓→↗↘ᵻ";
+      U";:,.!?—…\"()“” \u0303ʣʥʦʨᵝꭧAIOQSTWYᵊabcdefhijklmnopqrstuvwxyz"
+      U"ɑɐɒæβɔɕçɖðʤəɚɛɜɟɡɥɨɪʝɯɰŋɳɲɴøɸθœɹɻʁɽʂʃʈʧʊʋʌɣɤχʎʒˈˌːʰʲ↓→↗↘ᵻ";
   const auto bits = hub::english::split(
-      " | | | |\n|\r\n|.|,|-|–|'|’|\"|(|)|[|]|/|:|$|£|%|@|#|_|=|0|1|12|2024|000|1/2|½|st|s|m|km|pm|May|Dr|St|I|IV|A|a|x|e|"
+      " | | | "
+      "|\n|\r\n|.|,|-|–|'|’|\"|(|)|[|]|/|:|$|£|%|@|#|_|=|0|1|12|2024|000|1/2|½|st|s|m|km|pm|May|Dr|St|I|IV|A|a|x|e|"
       "the|water|button|US|Mc|ing|ed|é|ß|\u0301|😀|я|π|²|www.|.com|\u00AD|ª|Ⅷ|ǅ",
       "|");
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must repeat.

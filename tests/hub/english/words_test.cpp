@@ -33,6 +33,7 @@ TEST(Words, TellAcronymsFromShouting) {
 TEST(Words, AreBuiltFromTheirParts) {
   EXPECT_EQ(said("that'll"), "ðæTᵊl");
   EXPECT_EQ(said("James’s"), "ʤˈAmzᵻz");
+  EXPECT_EQ(said("U.K.’s"), "jˌukˈAz");
   EXPECT_EQ(said("walkin'"), "wˈɔkɪn");
   EXPECT_EQ(said("openWindow"), "ˌOpᵊnwˈɪndO");
   EXPECT_EQ(said("gibibytes"), "ɡˈɪbibˌIts");
