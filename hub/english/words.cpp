@@ -156,8 +156,8 @@ std::optional<Phonemes> Words::contracted(std::string_view written, std::string_
   // The stem keeps its accents, for espeak-ng.
   const size_t written_mark = written.contains("’") ? written.rfind("’") : written.rfind('\'');
   const bool is_same_mark = to_ascii(written.substr(0, written_mark)) == word.substr(0, mark);
-  const Phonemes stem = say(is_same_mark ? written.substr(0, written_mark) : word.substr(0, mark),
-                            {.role = Role::Noun, .is_shouted = usage.is_shouted});
+  Phonemes stem = say(is_same_mark ? written.substr(0, written_mark) : word.substr(0, mark),
+                      {.role = Role::Noun, .is_shouted = usage.is_shouted});
   const bool is_open = is_vowel(stem.back()) || stem.back() == U'ː';
   if (ending.empty()) return stem;
   if (ending == "s") return with_s(stem, accent_);
