@@ -111,8 +111,8 @@ class AudioReader::State final : public SoundBytes {
     if (error != nullptr) fail("{} can't be resampled: {}", name_, error);
   }
 
-  /// The library reads what there is of a WAV or an Ogg that is cut short, and says so only in its log.
-  void check_for_missing_end() const {
+  /// The library reads what there is of a WAV or an Ogg that is cut short, and at most says so in its log.
+  void check_for_missing_end() {
     constexpr long long kUnknownLength = 0x7FFF0000;  // From here up, as programs write it into a pipe.
     std::array<char, 4096> log{};
     sf_command(file_.get(), SFC_GET_LOG_INFO, log.data(), log.size() - 1);
@@ -124,9 +124,18 @@ class AudioReader::State final : public SoundBytes {
         declared > present && declared < kUnknownLength) {
       fail("{} is cut short: it has {} of its {} bytes of sound", name_, present, declared);
     }
-    if ((info_.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_OGG && info_.frames == SF_COUNT_MAX) {
+    if ((info_.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_OGG && !has_last_page()) {
       fail("{} is cut short: its last page is missing", name_);
     }
+  }
+
+  /// An Ogg page starts with its name and version, and then has a flag for the end of its stream.
+  bool has_last_page() {
+    constexpr int64_t kLongestPage = 65307;
+    std::string tail(std::min(size_, kLongestPage), '\0');
+    read(size_ - std::ssize(tail), tail.data(), std::ssize(tail));
+    const size_t page = tail.rfind(std::string_view("OggS\0", 5));
+    return page != std::string::npos && page + 5 < tail.size() && (tail[page + 5] & 4) != 0;
   }
 
   /// With no input, it gives what it has held back.

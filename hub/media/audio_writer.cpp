@@ -24,12 +24,13 @@ class AudioWriter::State final : public SoundBytes {
     SF_INFO info{
         .samplerate = static_cast<int>(rate), .channels = 1, .format = kFormats.at(std::to_underlying(format))};
     file_ = open(SFM_WRITE, info);
-    if (format != AudioFormat::Mp3) return;
-    // At one bit rate, a player can tell the length without a header.
-    int mode = SF_BITRATE_MODE_CONSTANT;
-    double compression = 0.5;
+    if (format != AudioFormat::Mp3 && format != AudioFormat::Opus) return;
+    // About 80 and 64 kbit/s.
+    double compression = format == AudioFormat::Mp3 ? 0.5 : 0.77;
     sf_command(file_.get(), SFC_SET_COMPRESSION_LEVEL, &compression, sizeof compression);
-    sf_command(file_.get(), SFC_SET_BITRATE_MODE, &mode, sizeof mode);
+    // At one bit rate, a player can tell an MP3's length without a header.
+    int mode = SF_BITRATE_MODE_CONSTANT;
+    if (format == AudioFormat::Mp3) sf_command(file_.get(), SFC_SET_BITRATE_MODE, &mode, sizeof mode);
   }
   State(const State&) = delete;
   State& operator=(const State&) = delete;

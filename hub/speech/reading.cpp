@@ -100,6 +100,7 @@ std::optional<Passage> Reading::next(const Speak& speak) {
     return static_cast<double>(samples_ + (uint64_t{speech.durations.at(phoneme)} * kFrameSamples)) / kSpeakingRate;
   };
   Passage passage{.samples = std::move(speech.samples), .warnings = std::move(utterance->warnings)};
+  for (const char32_t phoneme : utterance->phonemes) passage.phonemes += to_utf8(phoneme);
   for (const SpokenWord& word : utterance->words) {
     passage.words.push_back({text_.substr(word.text_begin, word.text_end - word.text_begin),
                              characters_before(word.text_begin), start_of(word.phoneme_begin),

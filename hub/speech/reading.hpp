@@ -46,6 +46,7 @@ struct WordTime {
 };
 
 struct Passage {
+  std::string phonemes;
   std::vector<float> samples;
   std::vector<WordTime> words;
   std::vector<std::string> warnings;

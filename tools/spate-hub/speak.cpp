@@ -84,6 +84,7 @@ void speak(const CommonOptions& common, const SpeakOptions& options) {
   std::vector<WordTime> words;
   while (const std::optional<Passage> passage = reading.next(std::bind_front(&Kokoro::speak, &network))) {
     for (const std::string& warning : passage->warnings) fmt::print(stderr, "warning: {}\n", warning);
+    if (common.verbose) fmt::print(stderr, "phonemes: {}\n", passage->phonemes);
     writer.write(passage->samples);
     if (options.timings) words.append_range(passage->words);
   }

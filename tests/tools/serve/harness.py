@@ -169,9 +169,9 @@ class HubTest(unittest.TestCase):
         driver, env = self.mock_driver()
         return self.start("--backend=vulkan", *arguments, env=env), driver
 
-    def run_program(self, *arguments, env=None, prefix=()):
+    def run_program(self, *arguments, env=None, prefix=(), seconds=600):
         command = [*prefix, PROGRAM, *map(str, arguments)]
-        return subprocess.run(command, env={**self.env, **(env or {})}, capture_output=True, text=True, timeout=120)
+        return subprocess.run(command, env={**self.env, **(env or {})}, capture_output=True, text=True, timeout=seconds)
 
     def assert_refused(self, response, status, code, *words, param=None):
         self.assertEqual(response.status, status, response.text)

@@ -14,6 +14,7 @@ void run_python(const std::string& topic, std::string_view program, const std::s
   const std::optional<std::string> python = environment("SPATE_ORACLE_PYTHON");
   if (!python) GTEST_SKIP() << "SPATE_ORACLE_PYTHON names no Python with transformers";
   std::vector variables{"SPATE_HUB=" + test::program_path(program).string()};
+  if (const auto data = test::shared_path("data")) variables.push_back("SPATE_SPEECH_DATA=" + data->string());
   if (!variable.empty()) variables.push_back(variable);
   const test::Finished done =
       test::run_process({*python, "-B", test::source_path("tests/tools/serve") / (topic + "_test.py")}, variables);
@@ -34,7 +35,7 @@ TEST_P(Serve, Passes) { run_python(GetParam(), "spate-hub"); }
 
 INSTANTIATE_TEST_SUITE_P(, Serve,
                          testing::Values("api", "real_model", "tools", "models", "memory", "faults", "access",
-                                         "discovery", "page", "operation", "nginx", "load"),
+                                         "discovery", "page", "operation", "nginx", "load", "speech", "long_speech"),
                          [](const auto& each) { return each.param; });
 
 }  // namespace
