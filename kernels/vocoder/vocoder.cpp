@@ -124,11 +124,14 @@ void harmonic_source(const Launch& launch, const HarmonicSourceArguments& argume
                                                 .voiced_above = arguments.voiced_above});
 }
 
-void polar_spectrum(const Launch& launch, const BufferOf<float>& spectrum, const Buffer& polar, uint32_t count) {
+void polar_spectrum(const Launch& launch, const PolarArguments& arguments) {
   const OperandChecker check("polar_spectrum", launch);
-  audio::polar_spectrum(launch, {.spectrum = leading(check.operation(), "spectrum", spectrum, uint64_t{2} * count),
-                                 .polar = check.output("polar", polar, {.rows = 2, .columns = count}).buffer,
-                                 .count = count});
+  const uint64_t numbers = uint64_t{2} * arguments.bins * arguments.frames;
+  audio::polar_spectrum(launch, {.spectrum = leading(check.operation(), "spectrum", arguments.spectrum, numbers),
+                                 .polar = check.output("polar", arguments.polar, {2, arguments.bins, arguments.frames}).buffer,
+                                 .bins = arguments.bins,
+                                 .frames = arguments.frames,
+                                 .noise_floor = arguments.noise_floor});
 }
 
 void synthesize_frames(const Launch& launch, const SynthesisArguments& arguments) {

@@ -80,8 +80,15 @@ struct HarmonicSourceArguments {
 /// signal = tanh(amplitude · Σ weight · sin(phase of its multiple of the pitch) + bias), with the same bits everywhere.
 void harmonic_source(const Launch& launch, const HarmonicSourceArguments& arguments);
 
-/// From [count, 2] complex numbers to [2, count]: their magnitudes, and then their angles.
-void polar_spectrum(const Launch& launch, const BufferOf<float>& spectrum, const Buffer& polar, uint32_t count);
+struct PolarArguments {
+  BufferOf<float> spectrum;  ///< [bins, frames, 2], as `stft` gives it.
+  Buffer polar;              ///< [2, bins, frames]: the magnitudes, and then the angles.
+  uint32_t bins = 1;
+  uint32_t frames = 1;
+  float noise_floor = 0;  ///< Under this magnitude an angle would be the transform's rounding, so it is 0.
+};
+/// A negative real number has the angle π in the first bin, and -π in the others, as it mostly has in ONNX Runtime.
+void polar_spectrum(const Launch& launch, const PolarArguments& arguments);
 
 struct SynthesisArguments {
   Buffer x;                  ///< [2, size / 2 + 1, frames]: a bin's magnitude is exp(x[0]), and its phase sin(x[1]).

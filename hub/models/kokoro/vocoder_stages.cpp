@@ -20,13 +20,13 @@ BufferOf<float> FrameStages::source(const BufferOf<float>& pitch) {
 
 Buffer FrameStages::harmonics(const BufferOf<float>& source) {
   const BufferOf<float> spectrum(memory_.second_spare);
-  const uint32_t points = kBins * spectrum_steps();
   kernels::stft(work_.launch(), {.signal = source,
                                  .spectrum = spectrum,
                                  .samples = frames_ * kFrameSamples,
                                  .framing = {.size = kWindow, .hop = kHop, .window = weights_.vocoder.window}});
-  kernels::polar_spectrum(work_.launch(decoder_.dtype), spectrum, memory_.harmonics, points);
-  return memory_.harmonics.view(0, bytes_for(uint64_t{2} * points, bytes_of(decoder_.dtype)));
+  // Where there is no pitch the source is constant, so most bins are zero but for rounding. The vocoder hears their angles.
+  kernels::polar_spectrum(work_.launch(decoder_.dtype), {.spectrum = spectrum, .polar = memory_.harmonics, .bins = kBins, .frames = spectrum_steps(), .noise_floor = 1e-6F});
+  return memory_.harmonics.view(0, bytes_for(uint64_t{2} * kBins * spectrum_steps(), bytes_of(decoder_.dtype)));
 }
 
 void FrameStages::snake_block(const SnakeBlock& block, const Signal& x, const Ending& ending) {
