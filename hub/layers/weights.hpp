@@ -46,7 +46,9 @@ class WeightLoader {
   Linear linear(const std::vector<Part>& parts, uint32_t columns) { return stack(parts, columns, &WeightSpace::take); }
   /// A matrix of which a token reads only one row. It stays in the host's memory.
   Linear table(const Part& part, uint32_t columns) { return stack({part}, columns, &WeightSpace::take_on_host); }
-  /// A tensor of floats that has this shape, apart from extents of 1.
+  /// A tensor that has this shape, apart from extents of 1.
+  const Tensor& take(const std::string& name, const std::vector<uint64_t>& shape);
+  /// The same, of floats.
   std::vector<float> numbers(const std::string& name, const std::vector<uint64_t>& shape);
   BufferOf<float> upload(const std::vector<float>& numbers) const;
   /// With zeros up to whole groups.
@@ -59,7 +61,6 @@ class WeightLoader {
 
  private:
   Linear stack(const std::vector<Part>& parts, uint32_t columns, Buffer (WeightSpace::*place)(uint64_t));
-  const Tensor& take(const std::string& name, const std::vector<uint64_t>& shape);
   void write_rows(const Part& part, const Tensor& tensor, const kernels::Weights& to, uint64_t first_row);
 
   const Tensors& tensors_;

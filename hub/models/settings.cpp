@@ -57,6 +57,8 @@ double Settings::fraction(std::string_view key, double fallback) const {
 
 bool Settings::is_zero(std::string_view key) const { return member(*object_, key) == 0; }
 
+bool Settings::is_null(std::string_view key) const { return object_->contains(key) && !has(key); }
+
 bool Settings::flag(std::string_view key, bool fallback) const {
   if (!has(key)) return fallback;
   if (!member(*object_, key).is_boolean()) refuse(key, "true or false");
@@ -91,6 +93,12 @@ Settings Settings::object(std::string_view key) const {
   const nlohmann::json& value = member(*object_, key);
   if (has(key) && !value.is_object()) refuse(key, "an object");
   return {{object_, &value}, fmt::format("{}{}.", prefix_, key)};
+}
+
+std::vector<std::string> Settings::keys() const {
+  std::vector<std::string> names;
+  for (const auto& item : object_->items()) names.push_back(item.key());
+  return names;
 }
 
 void Settings::refuse(std::string_view key, std::string_view wanted) const {

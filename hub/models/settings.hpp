@@ -29,6 +29,8 @@ class Settings {
   /// From 0 to 1.
   double fraction(std::string_view key, double fallback) const;
   bool is_zero(std::string_view key) const;
+  /// Whether it is present as null, which a few settings tell from being absent.
+  bool is_null(std::string_view key) const;
   bool flag(std::string_view key, bool fallback) const;
   std::string text(std::string_view key, std::optional<std::string> fallback = std::nullopt) const;
   /// One token id or a list of them.
@@ -37,6 +39,8 @@ class Settings {
   std::vector<bool> marks(std::string_view key, std::string_view text) const;
   /// Empty when it is absent.
   Settings object(std::string_view key) const;
+  /// In sorted order.
+  std::vector<std::string> keys() const;
 
   [[noreturn]] void refuse(std::string_view key, std::string_view wanted) const;
 

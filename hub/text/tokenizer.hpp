@@ -20,6 +20,8 @@ class Tokenizer {
  public:
   /// Reads the folder's tokenizer.json. Throws an Error that names any part of it that isn't supported.
   static Tokenizer load(const std::filesystem::path& folder);
+  /// The same without the steps that only encoding takes, which then need not be supported. It is only for decoding.
+  static Tokenizer load_for_decoding(const std::filesystem::path& folder);
   static Tokenizer load(const Gguf& file);
   explicit Tokenizer(TokenizerSpec spec);
 

@@ -194,23 +194,26 @@ std::vector<Token> read_opening(const json& processor) {
   return tokens;
 }
 
-TokenizerSpec read_spec(const json& root) {
+TokenizerSpec read_decoding_spec(const json& root) {
   TokenizerSpec spec{.model = read_model(member(root, "model"))};
   for (const json& token : list_of(root, "added_tokens")) spec.added_tokens.push_back(read_added_token(token));
+  spec.decoder = read_decoder(steps_of(member(root, "decoder"), "decoders"));
+  return spec;
+}
+
+TokenizerSpec read_spec(const json& root) {
+  TokenizerSpec spec = read_decoding_spec(root);
   for (const json& step : steps_of(member(root, "normalizer"), "normalizers")) {
     spec.normalizers.push_back(read_normalizer(step));
   }
   for (const json& step : steps_of(member(root, "pre_tokenizer"), "pretokenizers")) {
     spec.pre_tokenizers.push_back(read_pre_tokenizer(step));
   }
-  spec.decoder = read_decoder(steps_of(member(root, "decoder"), "decoders"));
   spec.opening = read_opening(member(root, "post_processor"));
   return spec;
 }
 
-}  // namespace
-
-Tokenizer Tokenizer::load(const std::filesystem::path& folder) {
+Tokenizer read_tokenizer(const std::filesystem::path& folder, TokenizerSpec (*read)(const json&)) {
   const std::filesystem::path path = folder / "tokenizer.json";
   std::error_code ignored;
   if (!std::filesystem::exists(path, ignored) && std::filesystem::exists(folder / "tokenizer.model", ignored)) {
@@ -218,12 +221,20 @@ Tokenizer Tokenizer::load(const std::filesystem::path& folder) {
   }
   const json root = read_json(path);
   try {
-    return Tokenizer(read_spec(root));
+    return Tokenizer(read(root));
   } catch (const json::exception& error) {
     fail("{}: {}", path.string(), cause_of(error));
   } catch (const Error& error) {
     fail("{}: {}", path.string(), error.what());
   }
+}
+
+}  // namespace
+
+Tokenizer Tokenizer::load(const std::filesystem::path& folder) { return read_tokenizer(folder, read_spec); }
+
+Tokenizer Tokenizer::load_for_decoding(const std::filesystem::path& folder) {
+  return read_tokenizer(folder, read_decoding_spec);
 }
 
 }  // namespace spate::hub
