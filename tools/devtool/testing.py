@@ -15,6 +15,8 @@ from pathlib import Path
 from .common import DevError
 
 SECONDS_ALLOWED = 1800
+# They take minutes, so they start first.
+SLOWEST = ["test_tools_serve", "test_models"]
 
 
 @dataclass
@@ -62,6 +64,7 @@ def run_tests(programs: list[Path], env: Mapping[str, str], jobs: int, pattern: 
     if not programs:
         raise DevError("there is no such test program")
     options = [f"--gtest_filter={pattern}"] if pattern else []
+    programs = sorted(programs, key=lambda program: program.name not in SLOWEST)
     with ThreadPoolExecutor(jobs) as pool:
         outcomes = list(pool.map(lambda program: _run_program(program, env, options), programs))
     reasons = Counter(reason for outcome in outcomes for reason in outcome.skip_reasons)
