@@ -39,22 +39,24 @@ exit
 """
 
 
-def _libraries(programs: list[Path]) -> dict[str, Path]:
+def _libraries(programs: list[Path], with_slang: bool) -> dict[str, Path]:
     """What the programs link or load from the toolchain. The machine brings the driver, NVRTC and the C library."""
     prefix = dependencies.toolchain()
     loaded = [prefix / "lib/libvulkan.so.1", prefix / "lib/libwgpu_native.so"]
-    loaded += (dependencies.slang() / "lib").glob("libslang-*.so*")
+    if with_slang:
+        loaded += (dependencies.slang() / "lib").glob("libslang-*.so*")
     linked = re.findall(r"=> (.+) \(0x", output_of(["ldd", *programs, *loaded]))
     ours = [path for path in map(Path, linked) if path.resolve().is_relative_to(prefix.resolve())]
     return {path.name: path for path in [*ours, *loaded] if "nvrtc" not in path.name}
 
 
-def _stage(build: Path, folder: Path) -> None:
+def _stage(build: Path, folder: Path, words: list[str], with_slang: bool) -> None:
     tests = set(find_programs(build, [])) - set(find_programs(build, HOST_ONLY))
-    tests |= set(find_programs(build, ["_targets_cuda"]))
+    tests |= set(find_programs(build, ["_targets_cuda", "_listening", "_kokoro"]))
+    tests &= set(find_programs(build, words))
     programs = [build / name for name in PROGRAMS] + sorted(tests)
     binaries = {folder / program.relative_to(build): program for program in programs}
-    binaries |= {folder / "lib" / name: path for name, path in _libraries(programs).items()}
+    binaries |= {folder / "lib" / name: path for name, path in _libraries(programs, with_slang).items()}
     binaries |= {folder / "lib/driver" / name: dependencies.driver_libraries() / name for name in DRIVER_LIBRARIES}
     sources = {folder / "source" / path.relative_to(ROOT): path for path in project_files()}
     for target, path in (binaries | sources).items():
@@ -62,6 +64,7 @@ def _stage(build: Path, folder: Path) -> None:
         shutil.copy(path, target)
     run([dependencies.toolchain() / "bin/x86_64-conda-linux-gnu-strip", *binaries])
     shutil.copytree(dependencies.oracle_modules() / "gguf", folder / "source/tools/gguf")
+    shutil.copytree(dependencies.lexicons(), folder / "share/spate/misaki")
     if (outside := ROOT.parent / "shared/reference-kernels").is_dir():
         (folder / "shared/reference-kernels").mkdir(parents=True)
         for path in outside.iterdir():
@@ -71,11 +74,11 @@ def _stage(build: Path, folder: Path) -> None:
         run([build / "bin/spate", "compile", outside / "kokoro.cu", "--no-kernel-files", "--package", package])
 
 
-def bundle(build: Path, output: Path) -> None:
+def bundle(build: Path, output: Path, words: list[str], with_slang: bool) -> None:
     output.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=output.parent) as scratch:
         staged, draft = Path(scratch) / "staged", Path(scratch) / "draft"
-        _stage(build, staged)
+        _stage(build, staged, words, with_slang)
         # The programs share most of their bytes, which a dictionary larger than any one of them finds.
         filters = [{"id": lzma.FILTER_LZMA2, "preset": 1, "dict_size": 128 << 20, "nice_len": 273}]
         with draft.open("wb") as file:
@@ -85,7 +88,7 @@ def bundle(build: Path, output: Path) -> None:
                     archive.add(entry, entry.name)
         size = draft.stat().st_size
         if size > LARGEST_BYTES:
-            raise DevError(f"the bundle has {size >> 20} MiB, and the limit is {LARGEST_BYTES >> 20} MiB")
+            raise DevError(f"the bundle has {size >> 20} MiB, and the limit is {LARGEST_BYTES >> 20} MiB; name some tests, or give --no-slang")
         draft.chmod(0o755)
         draft.replace(output)
     say(f"Wrote {output} ({size >> 20} MiB). Copy it to the GPU machine, and run it there.")

@@ -67,7 +67,7 @@ def _lint(options: argparse.Namespace) -> bool:
 
 
 def _bundle(options: argparse.Namespace) -> bool:
-    bundle(build(), options.output)
+    bundle(build(), options.output, options.programs, options.slang)
     return True
 
 
@@ -109,6 +109,8 @@ def _parser() -> argparse.ArgumentParser:
 
     command = commands.add_parser("bundle", help="write one script that tests and benchmarks on a GPU machine")
     command.add_argument("-o", "--output", type=Path, default=ROOT / "build/spate-gpu.sh")
+    command.add_argument("programs", nargs="*", help="only the test programs whose names hold one of these words")
+    command.add_argument("--no-slang", dest="slang", action="store_false", help="leave out Slang, which is large")
     command.set_defaults(action=_bundle)
     return parser
 
