@@ -17,7 +17,8 @@ constexpr uint32_t kStatesOfUnit = 4;
 }  // namespace
 
 uint64_t BidirectionalLstm::bytes(uint32_t units, uint32_t most_steps) {
-  return sizeof(float) * units * ((uint64_t{most_steps} * (kGatesOfUnit + kOutputsOfUnit)) + kStatesOfUnit + kStatesOfUnit);
+  return sizeof(float) * units *
+         ((uint64_t{most_steps} * (kGatesOfUnit + kOutputsOfUnit)) + kStatesOfUnit + kStatesOfUnit);
 }
 
 BidirectionalLstm::BidirectionalLstm(Device& device, LstmWeights weights, uint32_t most_steps)

@@ -127,11 +127,12 @@ void harmonic_source(const Launch& launch, const HarmonicSourceArguments& argume
 void polar_spectrum(const Launch& launch, const PolarArguments& arguments) {
   const OperandChecker check("polar_spectrum", launch);
   const uint64_t numbers = uint64_t{2} * arguments.bins * arguments.frames;
-  audio::polar_spectrum(launch, {.spectrum = leading(check.operation(), "spectrum", arguments.spectrum, numbers),
-                                 .polar = check.output("polar", arguments.polar, {2, arguments.bins, arguments.frames}).buffer,
-                                 .bins = arguments.bins,
-                                 .frames = arguments.frames,
-                                 .noise_floor = arguments.noise_floor});
+  audio::polar_spectrum(launch,
+                        {.spectrum = leading(check.operation(), "spectrum", arguments.spectrum, numbers),
+                         .polar = check.output("polar", arguments.polar, {2, arguments.bins, arguments.frames}).buffer,
+                         .bins = arguments.bins,
+                         .frames = arguments.frames,
+                         .noise_floor = arguments.noise_floor});
 }
 
 void synthesize_frames(const Launch& launch, const SynthesisArguments& arguments) {

@@ -48,8 +48,16 @@ TEST_P(Vocoder, SumsResampledSignals) {
       const Tensor x = random(launch.dtype, 2 * x_steps, 1);
       const Tensor addend = random(launch.dtype, 2 * kSteps, 2);
       const Tensor y = random(launch.dtype, 2 * kSteps, 3);
-      sum_signals(launch, {.x = x, .addend = addend, .second_addend = three ? Buffer(y) : Buffer(), .y = y, .channels = 2,
-                           .steps = kSteps, .resampling = resampling, .scale = 0.5F, .activation = Activation::LeakyRelu, .slope = 0.25F});
+      sum_signals(launch, {.x = x,
+                           .addend = addend,
+                           .second_addend = three ? Buffer(y) : Buffer(),
+                           .y = y,
+                           .channels = 2,
+                           .steps = kSteps,
+                           .resampling = resampling,
+                           .scale = 0.5F,
+                           .activation = Activation::LeakyRelu,
+                           .slope = 0.25F});
       launch.recorder.finish().run();
       std::vector<Estimate> expected;
       for (size_t i = 0; i < 2 * kSteps; ++i) {
@@ -90,15 +98,22 @@ TEST_P(Vocoder, MakesTheSinesOfAPitch) {
   }
   const Tensor signal = blank("f32", kSteps * kEach);
   Recorder recorder(device());
-  harmonic_source({.recorder = recorder, .registry = registry()},
-                  {.pitch = upload(pitch), .weights = upload<float>({2, -1}), .bias = upload<float>({0.25F}), .signal = signal.floats(),
-                   .steps = kSteps, .step_samples = kEach, .rate = 1024, .amplitude = 0.5F, .voiced_above = 10});
+  harmonic_source({.recorder = recorder, .registry = registry()}, {.pitch = upload(pitch),
+                                                                   .weights = upload<float>({2, -1}),
+                                                                   .bias = upload<float>({0.25F}),
+                                                                   .signal = signal.floats(),
+                                                                   .steps = kSteps,
+                                                                   .step_samples = kEach,
+                                                                   .rate = 1024,
+                                                                   .amplitude = 0.5F,
+                                                                   .voiced_above = 10});
   recorder.finish().run();
   std::vector<Estimate> expected;
   for (size_t i = 0; i < kSteps * kEach; ++i) {
     const double place = std::clamp(((static_cast<double>(i) + 0.5) / kEach) - 0.5, 0.0, kSteps - 1.0);
     const auto before = static_cast<size_t>(place);
-    const double phase = 2 * pi * std::lerp(turns[before], turns[std::min(before + 1, kSteps - 1)], place - std::floor(place));
+    const double phase =
+        2 * pi * std::lerp(turns[before], turns[std::min(before + 1, kSteps - 1)], place - std::floor(place));
     const double sines = pitch[i / kEach] > 10 ? std::sin(phase) - (0.5 * std::sin(2 * phase)) : 0;
     // Each of the two terms has the error of a phase that is rounded eight times.
     expected.push_back({std::tanh(sines + 0.25), 1e-6 + (16 * test::roundoff(Scalar::F32) * phase)});
@@ -113,7 +128,8 @@ TEST_P(Vocoder, GivesMagnitudesAndAngles) {
     polar_spectrum(launch, {.spectrum = spectrum, .polar = polar, .bins = 2, .frames = 3, .noise_floor = 0.01F});
     launch.recorder.finish().run();
     std::vector<Estimate> expected;
-    for (const double value : {2.0, 5.0, 1e-3, 2.0, 5.0, 1.0, pi, std::atan2(4, 3), 0.0, -pi, std::atan2(-4, -3), pi / 2})
+    for (const double value :
+         {2.0, 5.0, 1e-3, 2.0, 5.0, 1.0, pi, std::atan2(4, 3), 0.0, -pi, std::atan2(-4, -3), pi / 2})
       expected.push_back({value, 2e-6});
     EXPECT_TRUE(matches(polar, expected));
   });
@@ -128,8 +144,13 @@ TEST_P(Vocoder, OverlapsAndAddsFrames) {
     const Tensor basis = random("f32", 2 * kBins * kSize, 2);
     const std::vector<float> envelope{0, 1, 2, 3, 4, 3, 2, 1};
     const Tensor signal = blank("f32", (kFrames - 1) * 2);
-    synthesize_frames(launch, {.x = x, .basis = basis.floats(), .envelope = upload(envelope), .signal = signal.floats(),
-                               .frames = kFrames, .size = kSize, .hop = 2});
+    synthesize_frames(launch, {.x = x,
+                               .basis = basis.floats(),
+                               .envelope = upload(envelope),
+                               .signal = signal.floats(),
+                               .frames = kFrames,
+                               .size = kSize,
+                               .hop = 2});
     launch.recorder.finish().run();
     std::vector<double> sums((2 * kFrames) + kSize);
     for (size_t i = 0; i < kBins * kFrames; ++i) {

@@ -21,7 +21,8 @@ FrameStages::FrameStages(Submitter& work, const Weights& weights, const TokenMem
                                         .frames = piece.frames});
 }
 
-FrameStages::Signal FrameStages::convolve(const Side& side, const Convolution& layer, const Signal& x, const Buffer& y) {
+FrameStages::Signal FrameStages::convolve(const Side& side, const Convolution& layer, const Signal& x,
+                                          const Buffer& y) {
   kernels::ConvolutionShape shape = layer.shape;
   shape.width.size = x.steps;
   kernels::convolve(work_.launch(side.dtype),
@@ -30,7 +31,8 @@ FrameStages::Signal FrameStages::convolve(const Side& side, const Convolution& l
 }
 
 /// With the activation that follows: Snake if the norm has its alphas, and otherwise a leaky ReLU.
-FrameStages::Signal FrameStages::normalize(const Side& side, const AdaptiveNorm& norm, const Signal& x, const Buffer& y) {
+FrameStages::Signal FrameStages::normalize(const Side& side, const AdaptiveNorm& norm, const Signal& x,
+                                           const Buffer& y) {
   kernels::instance_norm(work_.launch(side.dtype),
                          {.x = x.numbers,
                           .y = y,
@@ -86,7 +88,8 @@ Curves FrameStages::curves(const BufferOf<float>& prosody) {
   Curves curves;
   for (size_t i = 0; i < kCurves; ++i) {
     Signal x{memory_.trunk, frames_};
-    for (const ResidualBlock& block : weights_.curves[i].blocks) x = residual_block(predictor_, block, x, memory_.branch);
+    for (const ResidualBlock& block : weights_.curves[i].blocks)
+      x = residual_block(predictor_, block, x, memory_.branch);
     convolve(predictor_, weights_.curves[i].projection, x, memory_.curves[i]);
     curves[i] = memory_.curves[i].slice(0, x.steps);
   }

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "spate/compiler/base/fail.hpp"
 #include "spate/hub/models/kokoro/stages.hpp"
@@ -144,7 +145,8 @@ Speech Kokoro::speak(std::span<const uint32_t> phonemes, std::span<const float, 
     work.wait();
   }
   if (!std::ranges::all_of(speech.samples, [](float sample) { return std::isfinite(sample); }))
-    fail("the speech overflowed {}: the voice is unlike those that Kokoro was trained on", name_of(state.weights.activations));
+    fail("the speech overflowed {}: the voice is unlike those that Kokoro was trained on",
+         name_of(state.weights.activations));
   return speech;
 }
 

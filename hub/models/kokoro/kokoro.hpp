@@ -45,11 +45,12 @@ class Kokoro {
   /// `phonemes` are 1 to kMostPhonemes ids, without the 0 at each end. `style` is a voice's row for that many.
   /// `speed` is finite, and kSlowestSpeech or more; however high it is, each phoneme lasts a frame.
   ///
-  /// Speech of over `most_frames` (40 s) is voiced in pieces, cut at pauses. Its durations stay the same, but each piece
-  /// is normalised alone, so its sound departs from that of the whole. Only the result's size grows with the length.
+  /// Speech of over `most_frames` (40 s) is voiced in pieces, cut at pauses. Its durations stay the same, but each
+  /// piece is normalised alone, so its sound departs from that of the whole. Only the result's size grows with the
+  /// length.
   Speech speak(std::span<const uint32_t> phonemes, std::span<const float, kStyleSize> style, float speed);
-  /// The library picks kernels by shape, and compiles each on first use. This compiles those of every length, so that no
-  /// later text waits for one. It takes the whole workspace for a while, runs nothing, and then releases it.
+  /// The library picks kernels by shape, and compiles each on first use. This compiles those of every length, so that
+  /// no later text waits for one. It takes the whole workspace for a while, runs nothing, and then releases it.
   void warm_up();
   /// Frees all but the weights. The next `speak` takes what it needs.
   void release_workspace();

@@ -14,7 +14,8 @@ namespace spate::hub::kokoro {
 namespace {
 
 [[noreturn]] void not_kokoro(const OnnxFile& file, const std::string& cause) {
-  fail("{} isn't Kokoro in f32, as onnx/model.onnx of onnx-community/Kokoro-82M-v1.0-ONNX is: {}", file.origin(), cause);
+  fail("{} isn't Kokoro in f32, as onnx/model.onnx of onnx-community/Kokoro-82M-v1.0-ONNX is: {}", file.origin(),
+       cause);
 }
 
 /// ONNX's gates are input, output, forget and cell, and the kernel's are input, forget, cell and output.

@@ -13,7 +13,13 @@ constexpr uint32_t kAlbertHeads = 12;
 constexpr float kAlbertEpsilon = 1e-12F;
 
 kernels::NormArguments albert_norm(const LayerNorm& norm, const Buffer& x, uint32_t tokens, uint32_t width) {
-  return {.x = x, .y = x, .rows = tokens, .columns = width, .gain = norm.gain, .bias = norm.bias, .epsilon = kAlbertEpsilon};
+  return {.x = x,
+          .y = x,
+          .rows = tokens,
+          .columns = width,
+          .gain = norm.gain,
+          .bias = norm.bias,
+          .epsilon = kAlbertEpsilon};
 }
 
 void apply_style(const Launch& launch, const Dense& styles, const Buffer& style, const Buffer& y) {
@@ -127,9 +133,11 @@ BufferOf<uint32_t> TokenStages::durations(const BufferOf<float>& prosody, float 
   const DurationPredictor& predictor = weights_.durations;
   const BufferOf<float> x = memory_.duration_lstm.run(work_, prosody, styled(predictor.last_lstm.bias), tokens_);
   dense(predictor.logits, x, memory_.wide);
-  kernels::token_durations(
-      work_.launch(),
-      {.logits = memory_.wide, .durations = memory_.durations, .tokens = tokens_, .bins = kDurationBins, .speed = speed});
+  kernels::token_durations(work_.launch(), {.logits = memory_.wide,
+                                            .durations = memory_.durations,
+                                            .tokens = tokens_,
+                                            .bins = kDurationBins,
+                                            .speed = speed});
   return memory_.durations.slice(0, tokens_);
 }
 

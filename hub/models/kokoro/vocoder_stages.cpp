@@ -24,8 +24,13 @@ Buffer FrameStages::harmonics(const BufferOf<float>& source) {
                                  .spectrum = spectrum,
                                  .samples = frames_ * kFrameSamples,
                                  .framing = {.size = kWindow, .hop = kHop, .window = weights_.vocoder.window}});
-  // Where there is no pitch the source is constant, so most bins are zero but for rounding. The vocoder hears their angles.
-  kernels::polar_spectrum(work_.launch(decoder_.dtype), {.spectrum = spectrum, .polar = memory_.harmonics, .bins = kBins, .frames = spectrum_steps(), .noise_floor = 1e-6F});
+  // Where there is no pitch the source is constant, so most bins are zero but for rounding. The vocoder hears their
+  // angles.
+  kernels::polar_spectrum(work_.launch(decoder_.dtype), {.spectrum = spectrum,
+                                                         .polar = memory_.harmonics,
+                                                         .bins = kBins,
+                                                         .frames = spectrum_steps(),
+                                                         .noise_floor = 1e-6F});
   return memory_.harmonics.view(0, bytes_for(uint64_t{2} * kBins * spectrum_steps(), bytes_of(decoder_.dtype)));
 }
 

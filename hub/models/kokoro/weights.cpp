@@ -83,7 +83,8 @@ ResidualBlock read_block(Reader& reader, const std::string& module, BlockShape s
       .norms = {reader.adaptive_norm(module + "/norm1", inputs), reader.adaptive_norm(module + "/norm2", outputs)},
       .convolutions = {reader.convolution(module + "/conv1", keeping_steps(inputs, outputs, 3)),
                        reader.convolution(module + "/conv2", keeping_steps(outputs, outputs, 3))}};
-  if (inputs != outputs) block.shortcut = reader.convolution(module + "/conv1x1", keeping_steps(inputs, outputs, 1), false);
+  if (inputs != outputs)
+    block.shortcut = reader.convolution(module + "/conv1x1", keeping_steps(inputs, outputs, 1), false);
   if (doubles) {
     block.doubling = reader.convolution(
         module + "/pool", {.in_channels = inputs,
@@ -112,9 +113,10 @@ Decoder read_decoder(Reader& reader, Reader& in_f32) {
       .first = read_block(reader, module + "encode", {.inputs = kWidth + kCurves, .outputs = kDecoderWidth})};
   for (size_t i = 0; i < decoder.blocks.size(); ++i) {
     const bool last = i + 1 == decoder.blocks.size();
-    decoder.blocks[i] = read_block(
-        reader, fmt::format("{}decode.{}", module, i),
-        {.inputs = kDecoderWidth + kReminderWidth + kCurves, .outputs = last ? kWidth : kDecoderWidth, .doubles = last});
+    decoder.blocks[i] = read_block(reader, fmt::format("{}decode.{}", module, i),
+                                   {.inputs = kDecoderWidth + kReminderWidth + kCurves,
+                                    .outputs = last ? kWidth : kDecoderWidth,
+                                    .doubles = last});
   }
   return decoder;
 }
@@ -151,13 +153,15 @@ Vocoder read_vocoder(Reader& reader) {
   for (size_t i = 0; i < vocoder.stages.size(); ++i) {
     VocoderStage& stage = vocoder.stages[i];
     const uint32_t channels = kWidth >> (i + 1);
-    stage.upsampling = reader.convolution(
-        fmt::format("{}ups.{}", module, i),
-        {.in_channels = 2 * channels, .out_channels = channels, .width = in_strides_of(kStrides[i]), .transposed = true});
-    stage.from_harmonics = reader.convolution(fmt::format("{}noise_convs.{}", module, i),
-                                              {.in_channels = 2 * kBins,
-                                               .out_channels = channels,
-                                               .width = i == 0 ? in_strides_of(kStrides[1]) : kernels::ConvolutionAxis{}});
+    stage.upsampling = reader.convolution(fmt::format("{}ups.{}", module, i), {.in_channels = 2 * channels,
+                                                                               .out_channels = channels,
+                                                                               .width = in_strides_of(kStrides[i]),
+                                                                               .transposed = true});
+    stage.from_harmonics =
+        reader.convolution(fmt::format("{}noise_convs.{}", module, i),
+                           {.in_channels = 2 * kBins,
+                            .out_channels = channels,
+                            .width = i == 0 ? in_strides_of(kStrides[1]) : kernels::ConvolutionAxis{}});
     stage.on_harmonics = read_snake_block(reader, fmt::format("noise_res.{}", i), channels, kTaps[i + 1]);
     for (size_t j = 0; j < kTaps.size(); ++j)
       stage.blocks[j] = read_snake_block(reader, fmt::format("resblocks.{}", (3 * i) + j), channels, kTaps[j]);

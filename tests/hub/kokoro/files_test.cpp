@@ -20,7 +20,8 @@ class OtherOnnxFiles : public test::OracleTest {
   }
 
   static void expect_refusal(const std::string& name, const std::string& cause) {
-    EXPECT_THAT(test::error_of([&] { Kokoro::need(folder().path() / name, {}); }), AllOf(HasSubstr(name), HasSubstr(cause)));
+    EXPECT_THAT(test::error_of([&] { Kokoro::need(folder().path() / name, {}); }),
+                AllOf(HasSubstr(name), HasSubstr(cause)));
   }
 };
 

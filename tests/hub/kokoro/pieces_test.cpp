@@ -21,8 +21,8 @@ TEST(KokoroPieces, EndInTheLongestPauseOfTheirSecondHalf) {
 }
 
 TEST(KokoroPieces, CoverEveryFrameOnceWithinTheirLimits) {
-  std::mt19937 random(1);
-  for (int round = 0; round < 300; ++round) {
+  for (uint32_t round = 0; round < 300; ++round) {
+    std::mt19937 random(round);
     const uint32_t most = 8 + (random() % 200);
     Ids tokens(3 + (random() % 100));
     Ids durations;

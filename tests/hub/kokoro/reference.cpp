@@ -25,12 +25,14 @@ Utterance short_utterance() { return {{50, 83, 54, 156, 31}, "af_heart", 2}; }
 
 std::vector<Utterance> long_utterances() {
   // ðə kwˈɪk bɹˈWn fˈɑks ʤˈʌmps ˈOvəɹ ðə lˈAzi dˈɔɡ. həlˈO, wˈɜɹld!
-  const std::vector<uint32_t> sentences{81, 83,  16, 53,  65, 156, 102, 53,  16, 44,  123, 156, 39,  56, 16,  48,
-                                        156, 69, 53, 61,  16, 82,  156, 138, 55, 58,  61,  16,  156, 31, 64,  83,
-                                        123, 16, 81, 83,  16, 54,  156, 24,  68, 51,  16,  46,  156, 76, 92,  4,
-                                        16,  50, 83, 54,  156, 31, 3,   16,  65, 156, 87,  123, 54,  46, 5};
-  return {{sentences, "am_michael", 1}, {{sentences.begin() + 49, sentences.end()}, "bf_emma", 0.8F}, {{24}, "af_heart", 4}};
+  const std::vector<uint32_t> sentences{81,  83, 16, 53, 65,  156, 102, 53,  16, 44,  123, 156, 39,  56, 16, 48,
+                                        156, 69, 53, 61, 16,  82,  156, 138, 55, 58,  61,  16,  156, 31, 64, 83,
+                                        123, 16, 81, 83, 16,  54,  156, 24,  68, 51,  16,  46,  156, 76, 92, 4,
+                                        16,  50, 83, 54, 156, 31,  3,   16,  65, 156, 87,  123, 54,  46, 5};
+  return {{sentences, "am_michael", 1}, {{sentences.begin() + 49, sentences.end()}, "bf_emma", 0.8F}};
 }
+
+Utterance shortest_utterance() { return {{24}, "af_heart", 4}; }
 
 const Reference& Reference::of(const Utterance& utterance) {
   static std::map<std::string, Reference> made;

@@ -21,6 +21,9 @@ struct Utterance {
 Utterance short_utterance();
 /// Others, in other voices and at other speeds.
 std::vector<Utterance> long_utterances();
+/// One phoneme in six frames. It is for the stages alone: over so few, ONNX Runtime's own spectrum moves by 5 dB when
+/// its STFT is made exact.
+Utterance shortest_utterance();
 
 /// What ONNX Runtime makes of an utterance, by the names in oracle.py.
 class Reference {

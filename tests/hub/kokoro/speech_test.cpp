@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <fstream>
 #include <iostream>
 #include <numbers>
 
@@ -20,6 +21,7 @@ using testing::HasSubstr;
 
 constexpr uint32_t kMelWindow = 1024;
 constexpr uint32_t kMelBands = 80;
+/// Less than ONNX Runtime differs from itself on the short utterance, when its STFT is made exact.
 constexpr double kAgreeingDecibels = 1;
 
 class KokoroSpeech : public test::KokoroTest {
@@ -48,13 +50,16 @@ class KokoroSpeech : public test::KokoroTest {
   /// The power in triangular bands of equal width in mels: [bands, frames].
   static std::vector<double> mel_powers(const std::vector<float>& samples) {
     constexpr size_t kBins = (kMelWindow / 2) + 1;
-    const auto mels = [](size_t bin) { return std::log1p(static_cast<double>(bin) * kSpeakingRate / kMelWindow / 700); };
+    const auto mels = [](size_t bin) {
+      return std::log1p(static_cast<double>(bin) * kSpeakingRate / kMelWindow / 700);
+    };
     const std::vector<float> points = spectrum(samples);
     const size_t frames = points.size() / 2 / kBins;
     std::vector<double> powers(kMelBands * frames);
     for (size_t band = 0; band < kMelBands; ++band) {
       for (size_t bin = 0; bin < kBins; ++bin) {
-        const double share = 1 - std::abs((mels(bin) / mels(kBins - 1) * (kMelBands + 1)) - static_cast<double>(band + 1));
+        const double share =
+            1 - std::abs((mels(bin) / mels(kBins - 1) * (kMelBands + 1)) - static_cast<double>(band + 1));
         for (size_t frame = 0; share > 0 && frame < frames; ++frame) {
           const size_t at = 2 * ((bin * frames) + frame);
           powers[(band * frames) + frame] += share * (std::pow(points[at], 2) + std::pow(points[at + 1], 2));
@@ -117,9 +122,10 @@ TEST_P(KokoroSpeech, AgreesOnOtherTextsVoicesAndSpeeds) {
   for (const Scalar activations : {Scalar::F32, Scalar::F16}) {
     if (activations == Scalar::F16 && !device().info().features.has(Feature::F16)) continue;
     Kokoro model(file(), {.device = &device()}, registry(), {.activations = activations});
-    const Speech first = say(model, test::short_utterance());
+    const Speech first = say(model, test::shortest_utterance());
+    EXPECT_EQ(first.durations, Reference::of(test::shortest_utterance()).durations());
     for (const Utterance& utterance : test::long_utterances()) expect_agreement(model, utterance);
-    EXPECT_EQ(say(model, test::short_utterance()).samples, first.samples) << "an earlier text leaves no trace";
+    EXPECT_EQ(say(model, test::shortest_utterance()).samples, first.samples) << "an earlier text leaves no trace";
   }
 }
 
@@ -139,8 +145,17 @@ TEST_P(KokoroSpeech, VoicesLongSpeechInPiecesWithinItsNeed) {
   // Each piece has a pitch and a loudness of its own, but it must be nearer to its words than to their neighbours.
   std::vector<float> whole = Reference::of(utterance)["samples"];
   const double apart = decibels_apart(speech.samples, whole);
-  std::ranges::rotate(whole, whole.begin() + (4 * kFrameSamples));
+  std::ranges::rotate(whole, whole.begin() + (ptrdiff_t{4} * kFrameSamples));
   EXPECT_LT(apart, decibels_apart(speech.samples, whole) / 2);
+}
+
+TEST_P(KokoroSpeech, RefusesDamagedWeights) {
+  if (!has_time()) GTEST_SKIP() << "SPATE_LONG_TESTS isn't set";
+  const test::ScratchFolder folder;
+  const std::filesystem::path copy = folder.write("model.onnx", read_file(file()));
+  std::fstream(copy, std::ios::in | std::ios::out | std::ios::binary).seekp(200'000'000) << std::string(8, '\xFF');
+  EXPECT_THAT(test::error_of([&] { const Kokoro model(copy, {.device = &device()}, registry()); }),
+              HasSubstr("holds a NaN or an infinity"));
 }
 
 TEST_P(KokoroSpeech, MeetsNoNewKernelAfterWarmingUp) {

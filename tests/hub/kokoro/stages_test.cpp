@@ -113,7 +113,10 @@ class KokoroStages : public test::KokoroTest {
  protected:
   static void check(Scalar activations) {
     std::vector utterances{test::short_utterance()};
-    if (has_time()) utterances.append_range(test::long_utterances());
+    if (has_time()) {
+      utterances.push_back(test::shortest_utterance());
+      utterances.append_range(test::long_utterances());
+    }
     WeightSpace space({.device = &device()});
     const Weights weights = load_weights(OnnxFile(test::Reference::of(utterances[0]).model()), space, activations);
     for (const test::Utterance& utterance : utterances) {
@@ -138,6 +141,7 @@ TEST_P(KokoroStages, MatchOnnxRuntimeOnTheLongestText) {
 }
 
 TEST_P(KokoroStages, MatchOnnxRuntimeInF16) {
+  if (!has_time()) GTEST_SKIP() << "SPATE_LONG_TESTS isn't set";
   if (!device().info().features.has(Feature::F16)) GTEST_SKIP() << "the device has no f16";
   check(Scalar::F16);
 }
