@@ -88,6 +88,13 @@ Dense Loader::dense(const std::string& module, const Shape& shape, bool biased, 
           .inputs = static_cast<uint32_t>(check(name, shape) / shape[0])};
 }
 
+void Loader::refuse_unread(std::string_view spare) const {
+  for (const std::string& name : weights_.tensors().names()) {
+    if (weights_.was_read(name) || name == spare || !(name.ends_with(".weight") || name.ends_with(".bias"))) continue;
+    fail("{} has the tensor {}, for which config.json implies no use", weights_.tensors().origin(), name);
+  }
+}
+
 Norm Loader::norm(const std::string& module, uint32_t width) {
   std::vector<float> both = numbers(module + ".weight", {width});
   both.append_range(numbers(module + ".bias", {width}));

@@ -55,7 +55,9 @@ class Loader {
     return BufferOf<T>(buffer);
   }
 
-  const Tensors& tensors() const { return weights_.tensors(); }
+  /// Throws an Error for a weight or a bias that nothing has read, other than `spare`: the settings would then describe
+  /// another model than the tensors do.
+  void refuse_unread(std::string_view spare = {}) const;
 
  private:
   /// Gives the count of its numbers.

@@ -139,6 +139,8 @@ Weights::Weights(Loader& loader, const Config& config)
       blocks(load_blocks(loader, config)),
       head(loader.dense("ctc_head", {config.vocabulary, config.width})),
       sinusoids(loader.upload("the table of distances", sinusoids_of(config))),
-      filters(hearing::make_mel_filters(loader, config.features)) {}
+      filters(hearing::make_mel_filters(loader, config.features)) {
+  loader.refuse_unread();
+}
 
 }  // namespace spate::hub::parakeet

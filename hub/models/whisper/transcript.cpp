@@ -42,10 +42,10 @@ Transcript read_transcript(std::span<const Token> tokens, const Tokenizer& token
   }
 
   // A segment that is opened after another, and never closed, is the model's way to ask for the rest again.
-  if (is_open && closed > window.first_row && seconds_at(closed) + kShortestRest <= window.clip_seconds) {
-    transcript.resume_at = closed;
-  } else {
+  if (!is_open || closed == window.first_row) {
     close(window.clip_seconds);
+  } else if (seconds_at(closed) + kShortestRest <= window.clip_seconds) {
+    transcript.resume_at = closed;
   }
   return transcript;
 }

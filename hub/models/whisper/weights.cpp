@@ -78,6 +78,9 @@ Weights::Weights(Loader& loader, const Config& config, uint64_t view_bytes)
       decoder(load_stack(loader, config, true)),
       head(config.tied ? embedding : loader.pieces("proj_out.weight", config.vocabulary, config.width, view_bytes)),
       marks(loader.upload_exactly(marks_of(config))),
-      filters(hearing::make_mel_filters(loader, config.features)) {}
+      filters(hearing::make_mel_filters(loader, config.features)) {
+  // Some files hold a copy of a tied head.
+  loader.refuse_unread("proj_out.weight");
+}
 
 }  // namespace spate::hub::whisper
