@@ -11,6 +11,9 @@ namespace spate::hub::hearing {
 void project(const Launch& launch, const Buffer& x, uint32_t rows, const Dense& layer, const kernels::Operand& y,
              kernels::Activation activation = kernels::Activation::None);
 
+/// Attention with no mask, from [rows, q k v, width] to [rows, width].
+void attend(const Launch& launch, const Buffer& projected, const Buffer& y, uint32_t rows, uint32_t width, uint32_t heads);
+
 struct StreamMemory {
   StreamMemory(Arena& arena, uint64_t rows, uint32_t width);
 

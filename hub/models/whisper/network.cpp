@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "spate/kernels/attention/attention.hpp"
 #include "spate/kernels/conformer/conformer.hpp"
 
 namespace spate::hub::whisper {
@@ -70,24 +69,10 @@ Recording Network::record_encoder() const {
   recorder.copy(stack.positions, stream.x());
   stream.join(wide, weights_.second_convolution, {.norm = stack.norm_after(0), .activation = Activation::Gelu});
 
-  const uint32_t head_size = width / config_.encoder.heads;
-  const auto part = [&](uint64_t i) {
-    return kernels::Operand(numbers_from(wide, i * width, precision_), 3 * width, head_size);
-  };
-  // Splitting the keys would allocate for each block.
-  Launch whole = launch;
-  whole.variant = "whole";
   for (size_t i = 0; i < stack.blocks.size(); ++i) {
     const Block& block = stack.blocks[i];
     stream.branch(block.self.qkv, wide);
-    kernels::attention(whole, {.q = part(0),
-                               .k = part(1),
-                               .v = part(2),
-                               .y = {narrow, width, head_size},
-                               .heads = config_.encoder.heads,
-                               .queries = kRows,
-                               .keys = kRows,
-                               .width = head_size});
+    hearing::attend(launch, wide, narrow, kRows, width, config_.encoder.heads);
     stream.join(narrow, block.self.out, {.norm = block.feed_forward.norm});
     stream.feed_forward(block.feed_forward, wide, Activation::Gelu, {.norm = stack.norm_after(i + 1)});
   }

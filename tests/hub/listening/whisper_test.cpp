@@ -100,7 +100,8 @@ SPATE_ON_EVERY_BACKEND(Whispers);
 TEST_P(Whispers, MatchTransformersInFeaturesAndLogits) {
   if (interprets()) GTEST_SKIP() << "the encoder's 1,500 rows are too many for the interpreter";
   for (const Scalar precision : precisions()) expect_numbers("whisper", precision, test::library());
-  if (runs_everything()) expect_numbers("whisper_en", precisions().back(), test::library_with(kForGpus));
+  if (runs_everything()) expect_numbers("whisper_en", Scalar::F32, test::library_with(kForGpus));
+  if (test::runs_long_tests()) expect_numbers("whisper_en", precisions().back(), test::library_with(kForGpus));
 }
 
 TEST_P(Whispers, DecodeAsTransformersDoes) {
