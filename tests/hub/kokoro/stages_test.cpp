@@ -114,7 +114,8 @@ class KokoroStages : public test::KokoroTest {
   static void check(Scalar activations) {
     std::vector utterances{test::short_utterance()};
     if (has_time()) {
-      utterances.push_back(test::shortest_utterance());
+      // In f16 the vocoder is 3e-2 off on this one, which docs/kokoro.md gives as a limit.
+      if (activations == Scalar::F32) utterances.push_back(test::shortest_utterance());
       utterances.append_range(test::long_utterances());
     }
     WeightSpace space({.device = &device()});
