@@ -66,7 +66,7 @@ inline constexpr uint32_t kNoLanguage = 4;
 struct WhisperTokenArguments {
   BufferOf<uint32_t> marks;   ///< [vocabulary]
   BufferOf<uint32_t> tokens;  ///< [rows, capacity]. The choice goes after `position`.
-  /// [2, rows]: the choice; then, from the step at `start`, the likeliest language with the odds of no speech.
+  /// [2, rows]: the choice; then, from the step at `start`, the likeliest language with no speech's probability.
   BufferOf<TokenChoice> choices;
   uint32_t capacity = 0;
   uint32_t end_token = 0;

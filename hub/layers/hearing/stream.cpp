@@ -32,13 +32,21 @@ void project(const Launch& launch, const Buffer& x, uint32_t rows, const Dense& 
              kernels::Activation activation) {
   const kernels::ProductShape shape{.m = rows, .n = layer.outputs, .k = layer.inputs};
   if (goes_by_rows(launch, rows, layer)) {
-    kernels::product_by_rows(launch, {.a = x, .b = layer.weights, .y = y, .shape = shape, .bias = layer.bias, .activation = activation});
+    kernels::product_by_rows(
+        launch, {.a = x, .b = layer.weights, .y = y, .shape = shape, .bias = layer.bias, .activation = activation});
     return;
   }
-  kernels::matmul(in_one_dispatch(launch), {.a = x, .b = layer.weights, .y = y, .shape = shape, .b_transposed = true, .bias = layer.bias, .activation = activation});
+  kernels::matmul(in_one_dispatch(launch), {.a = x,
+                                            .b = layer.weights,
+                                            .y = y,
+                                            .shape = shape,
+                                            .b_transposed = true,
+                                            .bias = layer.bias,
+                                            .activation = activation});
 }
 
-void attend(const Launch& launch, const Buffer& projected, const Buffer& y, uint32_t rows, uint32_t width, uint32_t heads) {
+void attend(const Launch& launch, const Buffer& projected, const Buffer& y, uint32_t rows, uint32_t width,
+            uint32_t heads) {
   const uint32_t head_size = width / heads;
   if (on_cpu(launch) && head_size == kernels::kHeadByRows) {
     kernels::attention_by_rows(launch, projected, y, rows, heads);
@@ -48,7 +56,14 @@ void attend(const Launch& launch, const Buffer& projected, const Buffer& y, uint
   const auto part = [&](uint64_t i) {
     return kernels::Operand(numbers_from(projected, i * width, precision), 3 * width, head_size);
   };
-  kernels::attention(in_one_dispatch(launch), {.q = part(0), .k = part(1), .v = part(2), .y = {y, width, head_size}, .heads = heads, .queries = rows, .keys = rows, .width = head_size});
+  kernels::attention(in_one_dispatch(launch), {.q = part(0),
+                                               .k = part(1),
+                                               .v = part(2),
+                                               .y = {y, width, head_size},
+                                               .heads = heads,
+                                               .queries = rows,
+                                               .keys = rows,
+                                               .width = head_size});
 }
 
 StreamMemory::StreamMemory(Arena& arena, uint64_t rows, uint32_t width)

@@ -12,7 +12,8 @@ void project(const Launch& launch, const Buffer& x, uint32_t rows, const Dense& 
              kernels::Activation activation = kernels::Activation::None);
 
 /// Attention with no mask, from [rows, q k v, width] to [rows, width].
-void attend(const Launch& launch, const Buffer& projected, const Buffer& y, uint32_t rows, uint32_t width, uint32_t heads);
+void attend(const Launch& launch, const Buffer& projected, const Buffer& y, uint32_t rows, uint32_t width,
+            uint32_t heads);
 
 struct StreamMemory {
   StreamMemory(Arena& arena, uint64_t rows, uint32_t width);

@@ -97,7 +97,8 @@ void Network::subsample(const Launch& launch, uint32_t clip, uint32_t rows) cons
     own.rows /= 2;
     own.reduction *= 2;
     bands /= 2;
-    if (!first) hearing::project(launch, memory_.plane_between, own.rows * bands, halving.pointwise, y, Activation::Relu);
+    if (!first)
+      hearing::project(launch, memory_.plane_between, own.rows * bands, halving.pointwise, y, Activation::Relu);
     x = y;
   }
 }
@@ -145,15 +146,16 @@ void Network::encode(const Launch& launch, Bucket bucket, std::span<const Block>
     stream.join(narrow, convolution.out, {.norm = second.norm});
 
     const bool last = i + 1 == blocks.size();
-    stream.feed_forward(second, wide, Activation::Silu,
-                        {.norm = last ? norm : blocks[i + 1].first.norm, .inner = last ? hearing::Norm() : norm, .scale = 0.5F});
+    stream.feed_forward(
+        second, wide, Activation::Silu,
+        {.norm = last ? norm : blocks[i + 1].first.norm, .inner = last ? hearing::Norm() : norm, .scale = 0.5F});
   }
 
   const uint32_t stride = config_.logits_stride();
   stream.branch(weights_.head, {memory_.logits, stride});
-  kernels::likeliest_token(
-      launch, {.logits = memory_.logits, .rows = rows, .vocabulary = config_.vocabulary, .stride = stride},
-      memory_.choices);
+  kernels::likeliest_token(launch,
+                           {.logits = memory_.logits, .rows = rows, .vocabulary = config_.vocabulary, .stride = stride},
+                           memory_.choices);
 }
 
 Network::Pass& Network::pass_for(Bucket bucket) {

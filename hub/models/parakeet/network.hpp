@@ -15,8 +15,8 @@ struct Memory {
   Memory(hearing::Arena& arena, const Config& config, uint32_t most_clips);
 
   hearing::LogMel mel;
-  Buffer plane;  ///< One clip's [time][band][channel] after a halving,
-  Buffer plane_between;  ///< and before its pointwise convolution.
+  Buffer plane;          ///< One clip's [time][band][channel] after a halving.
+  Buffer plane_between;  ///< The same before the halving's pointwise convolution.
   Buffer subsampled;
   hearing::StreamMemory stream;
   Buffer wide;    ///< What a branch first makes.

@@ -21,9 +21,8 @@ StackShape read_stack(const Settings& settings, const std::string& name, uint32_
     settings.refuse(heads_key, fmt::format("one that divides d_model, {}, into multiples of 8 up to {}", width,
                                            kernels::kWidestHead));
   }
-  return {.layers = settings.size(name + "_layers", 4),
-          .heads = heads,
-          .hidden = settings.size(name + "_ffn_dim", 1536)};
+  return {
+      .layers = settings.size(name + "_layers", 4), .heads = heads, .hidden = settings.size(name + "_ffn_dim", 1536)};
 }
 
 /// One token from `first` up to `end`.
@@ -43,7 +42,8 @@ SpecialTokens read_tokens(const Settings& settings, uint32_t vocabulary) {
     return token_within(holder, key, tokens.end + 1, tokens.no_timestamps);
   };
   tokens.start = special(settings, "decoder_start_token_id");
-  tokens.previous = settings.has("prev_sot_token_id") ? special(settings, "prev_sot_token_id") : tokens.no_timestamps - 2;
+  tokens.previous =
+      settings.has("prev_sot_token_id") ? special(settings, "prev_sot_token_id") : tokens.no_timestamps - 2;
   constexpr std::string_view kLatest = "max_initial_timestamp_index";
   tokens.opening_times = 1 + (settings.is_zero(kLatest) ? 0 : settings.size(kLatest, vocabulary));
 

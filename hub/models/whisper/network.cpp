@@ -61,8 +61,8 @@ Recording Network::record_encoder() const {
 
   memory_.mel.record(launch, weights_.filters, 1, kFrames);
   kernels::FrameWindows windows{.frames = kFrames, .taps = 3, .padding = 1};
-  kernels::unfold_frames(launch,
-                         {.x = memory_.mel.features(), .y = wide, .channels = config_.features.mels, .windows = windows});
+  kernels::unfold_frames(
+      launch, {.x = memory_.mel.features(), .y = wide, .channels = config_.features.mels, .windows = windows});
   hearing::project(launch, wide, kFrames, weights_.first_convolution, narrow, Activation::Gelu);
   windows.stride = 2;
   kernels::unfold_frames(launch, {.x = narrow, .y = wide, .channels = width, .windows = windows});

@@ -83,7 +83,7 @@ class Network {
   Memory memory_;
   Opening opening_;
   Recording encoder_;
-  std::map<uint32_t, Recording> keeping_;                ///< By slot.
+  std::map<uint32_t, Recording> keeping_;                 ///< By slot.
   std::map<std::pair<uint32_t, uint32_t>, Pass> passes_;  ///< By the count of clips, and the span.
 };
 

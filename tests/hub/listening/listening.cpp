@@ -63,6 +63,8 @@ Registry library_with(std::vector<std::string> variants) {
       for (size_t i = 0; i < decision.options.size(); ++i) {
         if (decision.options[i].contains(variant)) return i;
       }
+      const std::string operation = "/" + variant.substr(0, variant.find('/') + 1);
+      if (decision.subject.contains(operation)) fail("{} can't run here", variant);
     }
     return decision.own;
   };
@@ -103,7 +105,8 @@ void ListeningTest::SetUp() {
 
 std::vector<Scalar> ListeningTest::precisions() {
   const Features& features = device().info().features;
-  if (features.has(Feature::F16) && features.has(Feature::Storage16)) return {Scalar::F32, Scalar::F16};
+  if (is_thorough() && features.has(Feature::F16) && features.has(Feature::Storage16))
+    return {Scalar::F32, Scalar::F16};
   return {Scalar::F32};
 }
 

@@ -31,7 +31,7 @@ class Reference {
 
 bool runs_long_tests();
 const Registry& library();
-/// One that takes the first of these variants that an operation has, wherever it can run.
+/// One that takes these variants, such as "token_attention/wide/", whatever kind of device they are meant for.
 Registry library_with(std::vector<std::string> variants);
 
 double tolerance_of(Scalar precision);
@@ -46,7 +46,12 @@ class ListeningTest : public BackendTest {
  protected:
   void SetUp() override;
 
-  /// f32, and f16 if the device has it.
+  /// The short tests leave most of their checks on a software driver to Vulkan.
+  static bool is_thorough() {
+    return !interprets() &&
+           (backend() != Backend::WebGpu || device().info().kind == DeviceKind::Gpu || runs_long_tests());
+  }
+  /// f32, and f16 if the device has it and the test is thorough.
   static std::vector<Scalar> precisions();
   static bool interprets() { return backend() == Backend::Cpu; }
   static std::unique_ptr<hub::Recognizer> load(const std::filesystem::path& folder, Scalar precision = Scalar::F32) {

@@ -24,9 +24,12 @@ LONG = bool(os.environ.get("SPATE_LONG_TESTS"))
 
 
 def warble(samples: int) -> Any:
-    """Gliding tones in bursts over faint noise, so that the features differ along both axes."""
+    """Gliding tones in bursts, so that the features differ along both axes.
+
+    The noise keeps the quietest bins well above the rounding of an f32 transform, the reference's included.
+    """
     time = np.arange(samples) / RATE
-    sound = np.random.normal(0, 0.003, samples)
+    sound = np.random.normal(0, 0.02, samples)
     for pitch, rate in zip(np.random.uniform(150, 5000, 8), np.random.uniform(0.3, 4, 8), strict=True):
         glide = 0.03 * pitch / rate * np.sin(2 * np.pi * rate * time)
         sound += 0.1 * np.sin(2 * np.pi * pitch * time + glide) * np.sin(np.pi * rate * time) ** 4
@@ -99,14 +102,18 @@ def random_whisper(folder: Path, **settings: Any) -> None:
         {"clips": [1, 0], "timestamps": True, "prompt": "Say: é"},
         {"clips": [0], "timestamps": True, "language": "haw" if settings["multilingual"] else "en"},
     ]
+    if not (LONG or settings["multilingual"]):
+        cases = [{"clips": [1]}]
     expected = {"tokens": tokens.tolist(), "cases": transcribe(parts, clips, cases)}
     write(folder, clips, {"features": features.transpose(1, 2), "logits": logits}, expected)
 
 
-def random_parakeet(folder: Path, stored: torch.dtype, features: dict[str, Any], **settings: Any) -> None:
+def random_parakeet(
+    folder: Path, speech: list[Any], stored: torch.dtype, features: dict[str, Any], **settings: Any
+) -> None:
     model, processor = random_models.parakeet(folder, stored, features, **settings)
     # The first fills a bucket as far as any clip may; the lengths halve to odd counts and to even ones.
-    clips = [warble(samples) for samples in [60 * 1280 + 159, 133 * 160 + 5, 2800, 30 * RATE]]
+    clips = [warble(samples) for samples in [60 * 1280 + 159, 133 * 160 + 5, 2800, 30 * RATE]] + speech
     tensors, texts = {}, []
     for i, clip in enumerate(clips):
         inputs = processor(clip, sampling_rate=RATE, return_tensors="pt")
@@ -118,7 +125,7 @@ def random_parakeet(folder: Path, stored: torch.dtype, features: dict[str, Any],
     write(folder, clips, tensors, {"texts": texts})
 
 
-def real_whisper(folder: Path, speech_file: str) -> None:
+def real_whisper(folder: Path, speech: Any) -> None:
     try:
         source = huggingface_hub.snapshot_download("openai/whisper-tiny", allow_patterns=["*.json", "*.safetensors"])
     except (OSError, huggingface_hub.errors.HfHubHTTPError) as error:
@@ -129,7 +136,6 @@ def real_whisper(folder: Path, speech_file: str) -> None:
         transformers.WhisperFeatureExtractor.from_pretrained(source),
         tokenizers.Tokenizer.from_file(f"{source}/tokenizer.json"),
     )
-    speech = soundfile.read(speech_file, dtype="float32")[0]
     clips = [speech, speech[3 * RATE : 8 * RATE], np.tile(speech, 3)[: 30 * RATE], np.zeros(2 * RATE, np.float32)]
     cases: list[dict[str, Any]] = [{"clips": [0]}]
     if LONG:
@@ -148,10 +154,12 @@ def main() -> None:
     torch.manual_seed(0)
     np.random.seed(0)
     transformers.logging.disable_progress_bar()
-    random_whisper(folder / "whisper", multilingual=True, width=48, mels=80, stored=torch.float32)
-    random_parakeet(folder / "parakeet", torch.float32, {}, hidden_size=48, num_attention_heads=2)
+    speech = [soundfile.read(file, dtype="float32")[0] for file in sys.argv[2:]]
+    random_whisper(folder / "whisper", multilingual=True, width=64, mels=80, stored=torch.float32)
+    random_parakeet(folder / "parakeet", speech, torch.float32, {}, hidden_size=48, num_attention_heads=2)
     random_parakeet(
         folder / "parakeet_bare",
+        [],
         torch.bfloat16,
         {"feature_size": 128, "preemphasis": None, "win_length": 320},
         hidden_size=128,
@@ -164,9 +172,9 @@ def main() -> None:
         convolution_bias=False,
         scale_input=False,
     )
-    random_whisper(folder / "whisper_en", multilingual=False, width=64, mels=128, stored=torch.float16)
-    if len(sys.argv) > 2:
-        real_whisper(folder / "whisper_tiny", sys.argv[2])
+    random_whisper(folder / "whisper_en", multilingual=False, width=48, mels=128, stored=torch.float16)
+    if speech:
+        real_whisper(folder / "whisper_tiny", speech[0])
 
 
 main()

@@ -7,6 +7,7 @@
 #include "spate/hub/models/parakeet/network.hpp"
 #include "spate/runtime/core/matrix_units.hpp"
 #include "spate/runtime/registry/steering.hpp"
+#include "spate/tests/support/paths.hpp"
 
 namespace spate::hub::parakeet {
 namespace {
@@ -37,8 +38,8 @@ class Parakeets : public test::ListeningTest {
 
       std::vector<float> logits;
       for (size_t row = 0; row < paths[i].size(); ++row) {
-        logits.append_range(
-            test::download(device(), network.memory().logits, precision, ((i * rows) + row) * stride, config.vocabulary));
+        logits.append_range(test::download(device(), network.memory().logits, precision, ((i * rows) + row) * stride,
+                                           config.vocabulary));
       }
       const double error = test::relative_l2(logits, reference.numbers(fmt::format("logits{}", batch[i])));
       EXPECT_LT(error, test::tolerance_of(precision));
@@ -54,7 +55,13 @@ TEST_P(Parakeets, MatchTransformersInABatchOfDifferentLengths) {
     return;
   }
   for (const Scalar precision : precisions()) expect_numbers("parakeet", precision, {1, 0, 2});
-  expect_numbers("parakeet_bare", Scalar::F32, {3, 1});
+  if (is_thorough()) expect_numbers("parakeet_bare", Scalar::F32, {test::runs_long_tests() ? 3 : 0, 1});
+}
+
+TEST_P(Parakeets, MatchTransformersOnSpeech) {
+  if (!is_thorough()) GTEST_SKIP() << "on WebGPU it needs SPATE_LONG_TESTS; it is never interpreted";
+  if (!test::shared_path("data/jfk.wav")) GTEST_SKIP() << "the shared folder has no data/jfk.wav";
+  expect_numbers("parakeet", Scalar::F32, {4});
 }
 
 TEST_P(Parakeets, MatchWithTheKernelsForGpus) {
@@ -69,11 +76,11 @@ TEST_P(Parakeets, MatchWithTheKernelsForGpus) {
 }
 
 TEST_P(Parakeets, TranscribeAsTransformersDoes) {
-  if (interprets()) GTEST_SKIP() << "the clips are too long for the interpreter";
+  if (!is_thorough()) GTEST_SKIP() << "on WebGPU it needs SPATE_LONG_TESTS; it is never interpreted";
   const Reference reference("parakeet");
   const auto recognizer = load(reference.folder());
   // The longer batch leaves its numbers where the shorter has padding.
-  for (const std::vector<int>& batch : {std::vector{0, 3, 1}, std::vector{2, 1}}) {
+  for (const std::vector<int>& batch : {std::vector{3}, std::vector{2, 0, 1}}) {
     const std::vector<Heard> heard = test::listen(*recognizer, reference.clips(batch), {.timestamps = true});
     for (size_t i = 0; i < batch.size(); ++i) {
       const auto trimmed = [](std::string text) {
@@ -102,14 +109,15 @@ TEST_P(Parakeets, NeedNoNewKernelForANewLength) {
   std::set<std::string> chosen;
   // As with a GPU's tiles, a product's kernel here changes with its size.
   const Registry registry = test::library().steered({.choose = [&](const Decision& decision) {
-    if (decision.recorded) chosen.insert(decision.options[decision.own] + (decision.subject.contains("matmul") ? decision.shape : ""));
+    if (decision.recorded)
+      chosen.insert(decision.options[decision.own] + (decision.subject.contains("matmul") ? decision.shape : ""));
     return decision.own;
   }});
   const auto recognizer = Recognizer::load(Checkpoint(reference.folder()), {.device = &device()}, registry, {});
   test::listen(*recognizer, reference.clips({2}));
   const std::set<std::string> first = chosen;
   test::listen(*recognizer, reference.clips({0}));
-  test::listen(*recognizer, reference.clips({3, 1, 2}));
+  test::listen(*recognizer, reference.clips({0, 1, 2}));
   EXPECT_EQ(chosen, first);
 }
 

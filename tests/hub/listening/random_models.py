@@ -67,10 +67,10 @@ def whisper(folder: Path, *, multilingual: bool, width: int, mels: int, stored: 
             d_model=width,
             encoder_layers=2 if multilingual else 1,
             decoder_layers=2,
-            # The English one takes the kernels that real models take on a CPU.
-            encoder_attention_heads=2 if multilingual else 1,
-            decoder_attention_heads=2 if multilingual else 1,
-            encoder_ffn_dim=72 if multilingual else 1028,
+            # The multilingual one takes the kernels that real models take on a CPU.
+            encoder_attention_heads=1 if multilingual else 2,
+            decoder_attention_heads=2,
+            encoder_ffn_dim=1028 if multilingual else 72,
             decoder_ffn_dim=200,
             max_target_positions=56,
             tie_word_embeddings=not multilingual,

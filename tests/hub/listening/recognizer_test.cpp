@@ -73,7 +73,7 @@ TEST_P(Recognizers, StayWithinTheirNeed) {
     EXPECT_EQ(account.asked(), facts.weight_bytes) << name;
     test::listen(*recognizer, reference.clips({1}));
     const uint64_t at_first = account.held();
-    test::listen(*recognizer, reference.clips({0, 1}), {.prompt = "and"});
+    test::listen(*recognizer, reference.clips({1, 1}), {.prompt = "and"});
     EXPECT_LT(account.held(), at_first + (1 << 20)) << name;
     EXPECT_LT(account.held(), facts.need) << name;
   }
@@ -122,7 +122,7 @@ TEST_P(Recognizers, NameWhatIsWrongWithTheSettings) {
            {"parakeet", "config.json", R"({"encoder_config": {"num_hidden_layers": 1}})", "encoder.layers.1."},
            {"parakeet", "config.json", R"({"encoder_config": {"attention_bias": false}})", "linear1.bias"},
            {"parakeet", "processor_config.json", R"({"feature_extractor": {"sampling_rate": 8000}})", "must be 16000"},
-           {"whisper", "config.json", R"({"decoder_ffn_dim": 100})", "fc1.weight has the shape [200, 48]"},
+           {"whisper", "config.json", R"({"decoder_ffn_dim": 100})", "fc1.weight has the shape [200, 64]"},
            {"whisper", "config.json", R"({"decoder_layers": 1})", "model.decoder.layers.1."},
            {"whisper", "config.json", R"({"decoder_attention_heads": 5})", "decoder_attention_heads is 5"},
            {"whisper", "config.json", R"({"max_source_positions": 750})", "must be 1500"},

@@ -8,7 +8,7 @@ namespace {
 
 using test::Reference;
 
-const std::vector<std::string> kForGpus{"/wide/", "add_layer_norm/generic/"};
+const std::vector<std::string> kForGpus{"token_attention/wide/", "whisper_token/wide/", "add_layer_norm/generic/"};
 
 /// A network with all that it refers to.
 struct Rig {
@@ -65,7 +65,9 @@ class Whispers : public test::ListeningTest {
   static void expect_heard(const Heard& heard, const nlohmann::json& expected, double seconds, double tolerance) {
     EXPECT_EQ(heard.language, expected["language"].get<std::string>());
     EXPECT_NEAR(std::log(heard.no_speech), std::log(expected["no_speech"].get<double>()), tolerance);
-    if (expected.contains("log_probability")) { EXPECT_NEAR(heard.log_probability, expected["log_probability"].get<double>(), tolerance); }
+    if (expected.contains("log_probability")) {
+      EXPECT_NEAR(heard.log_probability, expected["log_probability"].get<double>(), tolerance);
+    }
     const nlohmann::json& segments = expected["segments"];
     ASSERT_EQ(heard.segments.size(), segments.size()) << test::text_of(heard.segments) << "\n" << segments;
     for (size_t i = 0; i < segments.size(); ++i) {
@@ -92,20 +94,18 @@ class Whispers : public test::ListeningTest {
       }
     }
   }
-
-  static bool runs_everything() { return backend() == Backend::Vulkan || backend() == Backend::Cuda || test::runs_long_tests(); }
 };
 SPATE_ON_EVERY_BACKEND(Whispers);
 
 TEST_P(Whispers, MatchTransformersInFeaturesAndLogits) {
   if (interprets()) GTEST_SKIP() << "the encoder's 1,500 rows are too many for the interpreter";
   for (const Scalar precision : precisions()) expect_numbers("whisper", precision, test::library());
-  if (runs_everything()) expect_numbers("whisper_en", Scalar::F32, test::library_with(kForGpus));
+  if (is_thorough()) expect_numbers("whisper_en", Scalar::F32, test::library_with(kForGpus));
   if (test::runs_long_tests()) expect_numbers("whisper_en", precisions().back(), test::library_with(kForGpus));
 }
 
 TEST_P(Whispers, DecodeAsTransformersDoes) {
-  if (interprets() || !runs_everything()) GTEST_SKIP() << "on WebGPU it needs SPATE_LONG_TESTS; it is never interpreted";
+  if (!is_thorough()) GTEST_SKIP() << "on WebGPU it needs SPATE_LONG_TESTS; it is never interpreted";
   for (const char* name : {"whisper", "whisper_en"}) {
     const Reference reference(name);
     expect_cases(reference, reference.folder(), Scalar::F32);
@@ -113,7 +113,7 @@ TEST_P(Whispers, DecodeAsTransformersDoes) {
 }
 
 TEST_P(Whispers, TranscribeSpeechAsTransformersDoes) {
-  if (interprets() || !runs_everything()) GTEST_SKIP() << "on WebGPU it needs SPATE_LONG_TESTS; it is never interpreted";
+  if (!is_thorough()) GTEST_SKIP() << "on WebGPU it needs SPATE_LONG_TESTS; it is never interpreted";
   if (!test::shared_path("data/jfk.wav")) GTEST_SKIP() << "the shared folder has no data/jfk.wav";
   const Reference reference("whisper_tiny");
   if (reference.expected().contains("absent")) GTEST_SKIP() << reference.expected()["absent"];
