@@ -191,6 +191,7 @@ std::vector<std::vector<kernels::TokenChoice>> Network::run(std::span<const std:
   const std::span<const std::byte> bytes = pass.recording.result(pass.choices);
   std::memcpy(all.data(), bytes.data(), bytes.size());
   std::vector<std::vector<kernels::TokenChoice>> paths;
+  paths.reserve(clips.size());
   for (size_t i = 0; i < clips.size(); ++i) {
     paths.emplace_back(std::from_range, std::span(all).subspan(i * bucket.rows, config_.rows_of(clips[i].size())));
   }
