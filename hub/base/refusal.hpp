@@ -10,6 +10,7 @@ namespace spate::hub {
 
 /// As HTTP numbers them.
 enum class Status : uint16_t {
+  Ok = 200,
   Invalid = 400,
   Unauthorized = 401,
   Forbidden = 403,
@@ -40,5 +41,17 @@ class Refusal : public Error {
   /// Copies go to other threads. Those of the base's would share a count that ThreadSanitizer can't see.
   std::string message_;
 };
+
+/// Gives what `work` gives. A plain Error from it becomes a Refusal of that parameter.
+template <typename Work>
+auto blaming(const std::string& parameter, const Work& work) {
+  try {
+    return work();
+  } catch (const Refusal&) {
+    throw;
+  } catch (const Error& error) {
+    throw Refusal(Status::Invalid, "invalid_value", error.what(), parameter);
+  }
+}
 
 }  // namespace spate::hub

@@ -50,13 +50,18 @@ struct Elasticity {
   uint64_t missing = 0;
 };
 
+class ServedModel;
+
 /// What the host lends to its models.
 struct Facilities {
   Device& device;
   const Registry& registry;
   std::function<void()> wake;  ///< From any thread: a request has come.
-  // These two are for the host's thread.
+  // These are for the host's thread.
   std::function<uint64_t()> room_to_grow;
+  /// Takes what it must from the other models, and gives whether there is room. For `growth` there is none after a
+  /// yield.
+  std::function<bool(uint64_t bytes, const ServedModel& asking, bool growth)> make_room;
   std::function<void()> note_failed_allocation;
 };
 
@@ -87,6 +92,17 @@ class ServedModel {
   virtual void resize(const Action& /*action*/) {}
   /// Ends the requests that have begun, and frees all. It also clears up after a load that failed.
   virtual void unload(const Refusal& why) = 0;
+
+ protected:
+  /// Gives what `describe` gives, or a Refusal that says why the model can't be served.
+  template <typename Describe>
+  auto described(const Describe& describe) const {
+    try {
+      return describe();
+    } catch (const Error& error) {
+      throw Refusal(Status::Failed, "model_failed", fmt::format("{} can't be served: {}", name(), error.what()));
+    }
+  }
 
  private:
   std::string name_;

@@ -28,7 +28,8 @@ class Settings {
   double positive(std::string_view key, std::optional<double> fallback = std::nullopt) const;
   /// From 0 to 1.
   double fraction(std::string_view key, double fallback) const;
-  bool is_zero(std::string_view key) const;
+  bool equals(std::string_view key, int number) const;
+  bool is_zero(std::string_view key) const { return equals(key, 0); }
   /// Whether it is present as null, which a few settings tell from being absent.
   bool is_null(std::string_view key) const;
   bool flag(std::string_view key, bool fallback) const;
