@@ -138,8 +138,8 @@ std::optional<MemoryEvent> Residents::perform(const Action& action) {
   const uint64_t bytes = grows ? excess(after, before) : excess(before, after);
   if (bytes == 0 && action.measure != Measure::Unload) return std::nullopt;
 
-  const MemoryEvent event{action.measure,    action.cause, action.tenant, bytes, std::chrono::system_clock::now(),
-                          time_now() - start};
+  MemoryEvent event{action.measure,    action.cause, action.tenant, bytes, std::chrono::system_clock::now(),
+                    time_now() - start};
   if (!grows) released_.at(std::to_underlying(action.cause)) += bytes;
   events_.push_back(event);
   if (events_.size() > kRememberedEvents) events_.pop_front();

@@ -22,8 +22,13 @@ void ServedByTasks::run(std::function<bool()> step, const std::function<bool()>&
 }
 
 void ServedByTasks::load(const std::function<void()>& on_progress) {
-  const Charge charge(weights_);
-  load_weights({&facilities_.device, on_progress});
+  {
+    const Charge charge(weights_);
+    load_weights({&facilities_.device, on_progress});
+  }
+  on_progress();
+  const Charge charge(activations_);
+  warm_up();
 }
 
 MemorySplit ServedByTasks::memory() const {

@@ -34,6 +34,8 @@ class ServedByTasks : public ServedModel {
   const Facilities& facilities() const { return facilities_; }
 
   virtual void load_weights(const Destination& destination) = 0;
+  /// On the same thread, after that.
+  virtual void warm_up() {}
   virtual void free_all() = 0;
 
  private:

@@ -17,7 +17,12 @@ const ServedSpeaker::Description& ServedSpeaker::description() {
 }
 
 void ServedSpeaker::load_weights(const Destination& destination) {
-  network_.emplace(text().network_file(), destination, facilities().registry);
+  network_.emplace(text().network_file(), destination, facilities().registry, KokoroOptions{settings_.precision});
+}
+
+void ServedSpeaker::warm_up() {
+  network_->warm_up();
+  facilities().device.trim();
 }
 
 Elasticity ServedSpeaker::elasticity() const { return {.cached = usage().requests == 0 ? memory().activations : 0}; }
@@ -48,12 +53,12 @@ const RecognizerFacts& ServedListener::facts() {
   const std::scoped_lock lock(facts_mutex_);
   if (!facts_)
     facts_ = described(
-        [&] { return RecognizerFacts::of(Checkpoint(path_), facilities().device.info(), settings_.recognizer); });
+        [&] { return RecognizerFacts::of(Checkpoint(path_), facilities().device.info(), {settings_.precision}); });
   return *facts_;
 }
 
 void ServedListener::load_weights(const Destination& destination) {
-  recognizer_ = Recognizer::load(Checkpoint(path_), destination, facilities().registry, settings_.recognizer);
+  recognizer_ = Recognizer::load(Checkpoint(path_), destination, facilities().registry, {settings_.precision});
 }
 
 Transcript ServedListener::transcribe(AudioReader& audio, const Listening& listening,

@@ -9,7 +9,7 @@ namespace spate::hub {
 struct SpeechSettings {
   uint32_t most_requests = 64;
   std::optional<std::filesystem::path> voices;  ///< A folder of them, besides the model's own.
-  RecognizerOptions recognizer;
+  std::optional<Scalar> precision;
 };
 
 /// Its public functions serve any thread, and throw a Refusal.
@@ -31,7 +31,7 @@ class ServedSpeaker final : public ServedByTasks {
  private:
   struct Description {
     Description(const std::filesystem::path& path, const SpeechSettings& settings, const DeviceInfo& device)
-        : text(path, settings.voices), need(Kokoro::need(text.network_file(), device)) {}
+        : text(path, settings.voices), need(Kokoro::need(text.network_file(), device, {settings.precision})) {}
 
     SpeechText text;
     uint64_t need;
@@ -39,6 +39,7 @@ class ServedSpeaker final : public ServedByTasks {
 
   const Description& description();
   void load_weights(const Destination& destination) override;
+  void warm_up() override;
   void free_all() override { network_.reset(); }
 
   const std::filesystem::path path_;

@@ -164,7 +164,8 @@ http::Answer complete(ServedChat& model, const CompletionOptions& options,
   // An answer is held whole, and each of these takes most of a kilobyte.
   constexpr uint64_t kMostOdds = 1 << 17;
   for (uint64_t odds = 0; replies->next();) {
-    if (!options.alternatives || (odds += *options.alternatives + 1) <= kMostOdds) continue;
+    if (options.alternatives) odds += *options.alternatives + 1;
+    if (odds <= kMostOdds) continue;
     throw Refusal(Status::Invalid, "invalid_value",
                   fmt::format("the answer has over {} log probabilities; ask for fewer, or stream it", kMostOdds),
                   "logprobs");

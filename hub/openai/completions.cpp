@@ -42,7 +42,7 @@ class TextWriter final : public ChoiceWriter {
 
   /// As OpenAI spells a token that is only part of a character.
   std::string spelling(Token token) const {
-    const std::string bytes = tokenizer_.bytes_of(token);
+    std::string bytes = tokenizer_.bytes_of(token);
     if (!find_invalid_utf8(bytes)) return bytes;
     std::string escaped = "bytes:";
     for (const char byte : bytes) escaped += fmt::format("\\x{:02x}", static_cast<uint8_t>(byte));

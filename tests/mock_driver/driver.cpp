@@ -39,7 +39,10 @@ Function exported(const char* name) {
   return reinterpret_cast<Function>(dlsym(lavapipe, name));
 }
 
-bool is_due(std::atomic<uint64_t>& countdown) { return countdown != 0 && countdown-- == 1; }
+bool is_due(std::atomic<uint64_t>& countdown) {
+  if (countdown == 0) return false;
+  return countdown-- == 1;
+}
 
 /// Lavapipe's function, for one of ours.
 template <auto Hook>

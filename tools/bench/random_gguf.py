@@ -106,7 +106,7 @@ def _write_settings(writer: Any, model: Any) -> None:
 
 
 def write_byte_tokenizer(writer: Any, size: int) -> None:
-    """Every byte, then pairs and triples of letters up to that size: as long to load as a real one, and with no end token."""
+    """Every byte, then pairs and triples of letters up to that size. It has no end token."""
     visible = [*range(33, 127), *range(161, 173), *range(174, 256)]
     tokens = [chr(code) for code in visible] + [chr(256 + i) for i in range(256 - len(visible))]
     letters = string.ascii_letters

@@ -98,16 +98,13 @@ def _squeeze(hub: Hub, rival: Rival, reserve: int, goals: Goals) -> bool:
     time.sleep(0.03)
     start = time.monotonic()
     answer = hub.call("/hub/yield", {"bytes": spare // 4})
-    in_time = time.monotonic() - start <= goals.yield_seconds
-    print(
-        f"asked for {spare // 4 // MIB} MiB: {answer['released'] // MIB} MiB in {1e3 * (time.monotonic() - start):.0f} ms"
-    )
+    took = time.monotonic() - start
+    print(f"asked for {spare // 4 // MIB} MiB: {answer['released'] // MIB} MiB in {1e3 * took:.0f} ms")
 
     rival.take(rival.free() - reserve + min(spare // 8, reserve // 2))
     seconds = _seconds_until(lambda: rival.free() >= reserve)
-    print(
-        f"a little into the reserve: free again after {seconds:.1f} s, with the context at {hub.model()['context']} of {model['context']}"
-    )
+    context = f"{hub.model()['context']} of {model['context']}"
+    print(f"a little into the reserve: free again after {seconds:.1f} s, with the context at {context}")
 
     grew = 0
     start = time.monotonic()
@@ -115,10 +112,9 @@ def _squeeze(hub: Hub, rival: Rival, reserve: int, goals: Goals) -> bool:
         if (more := rival.free() - reserve // 2) > 16 * MIB:
             rival.take(more)
         grew += max(hub.model()["bytes"] - before["bytes"], 0)
-    print(
-        f"taking all that it gives: {before['state']} after {time.monotonic() - start:.1f} s; meanwhile it took {grew // MIB} MiB"
-    )
-    return bool(answer["met"] and in_time and before["state"] == "unloaded" and grew < MIB)
+    seconds = time.monotonic() - start
+    print(f"taking all that it gives: {before['state']} after {seconds:.1f} s; meanwhile it took {grew // MIB} MiB")
+    return bool(answer["met"] and took <= goals.yield_seconds and before["state"] == "unloaded" and grew < MIB)
 
 
 def show(hub: Hub, rival: Rival, free_before: int, goals: Goals) -> bool:
@@ -140,9 +136,8 @@ def show(hub: Hub, rival: Rival, free_before: int, goals: Goals) -> bool:
     chatting.start()
     yielded = _squeeze(hub, rival, device["reserve"], goals)
     rival.release()
-    print(
-        f"after the memory is free: the whole context again in {_seconds_until(lambda: hub.model()['context'] >= context):.1f} s"
-    )
+    seconds = _seconds_until(lambda: hub.model()["context"] >= context)
+    print(f"after the memory is free: the whole context again in {seconds:.1f} s")
     done.set()
     chatting.join()
     right, refused = replies.pop(expected, 0), replies.pop("out_of_memory", 0)

@@ -88,7 +88,9 @@ def bundle(build: Path, output: Path, words: list[str], with_slang: bool) -> Non
                     archive.add(entry, entry.name)
         size = draft.stat().st_size
         if size > LARGEST_BYTES:
-            raise DevError(f"the bundle has {size >> 20} MiB, and the limit is {LARGEST_BYTES >> 20} MiB; name some tests, or give --no-slang")
+            raise DevError(
+                f"the bundle has {size >> 20} MiB of {LARGEST_BYTES >> 20}; name some tests, or give --no-slang"
+            )
         draft.chmod(0o755)
         draft.replace(output)
     say(f"Wrote {output} ({size >> 20} MiB). Copy it to the GPU machine, and run it there.")

@@ -128,7 +128,7 @@ void serve(const CommonOptions& common, ServeOptions options, char** arguments) 
   const http::Listener listener(options.host, options.port);
   set_up_access(listener, options);
   options.catalog.models = resolve_all(options.models);
-  options.catalog.chat.precision = options.catalog.speech.recognizer.precision = common.precision;
+  options.catalog.chat.precision = options.catalog.speech.precision = common.precision;
   options.catalog.speech.most_requests = options.catalog.chat.queue + 1;
 
   const Signals signals;

@@ -78,7 +78,7 @@ void speak(const CommonOptions& common, const SpeakOptions& options) {
                   is_file ? Voice::read(options.voice) : text.voices().find(options.voice), options.reading);
   SoundOutput output(options.output);
   const Setup setup(common);
-  Kokoro network(text.network_file(), {&setup.device()}, setup.registry());
+  Kokoro network(text.network_file(), {&setup.device()}, setup.registry(), {common.precision});
 
   AudioWriter writer(format, kSpeakingRate, output.sink());
   std::vector<WordTime> words;

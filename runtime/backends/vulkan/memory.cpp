@@ -51,7 +51,8 @@ std::unique_ptr<Memory> Memory::reserve(const Context& context, uint64_t bytes) 
   auto memory = std::make_unique<Memory>(context);
   VkBufferCreateInfo info = memory->describe(hal::round_up(bytes, kUsualBlock));
   info.flags = VK_BUFFER_CREATE_SPARSE_BINDING_BIT | VK_BUFFER_CREATE_SPARSE_RESIDENCY_BIT;
-  if ((context.reserved += info.size) > context.adapter.properties.limits.sparseAddressSpaceSize ||
+  const uint64_t reserved = context.reserved += info.size;
+  if (reserved > context.adapter.properties.limits.sparseAddressSpaceSize ||
       info.size > context.adapter.properties13.maxBufferSize ||
       context.api.vkCreateBuffer(context.device, &info, nullptr, &memory->buffer_) != VK_SUCCESS) {
     context.reserved -= info.size;

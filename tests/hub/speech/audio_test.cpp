@@ -86,8 +86,10 @@ TEST(Audio, WhatIsWrittenIsReadBackFromAFileAndFromAStream) {
 
 TEST(Audio, ADamagedOrUnknownFileIsNamedWithItsFault) {
   std::vector<float> noise(72000);
+  // NOLINTBEGIN(bugprone-random-generator-seed): the same noise in every run.
   std::ranges::generate(noise,
                         [random = std::minstd_rand()] mutable { return static_cast<float>(random() % 1000) / 2000; });
+  // NOLINTEND(bugprone-random-generator-seed)
   const auto cut = [&](AudioFormat format) {
     const std::string whole = encoded(format, noise, true);
     return whole.substr(0, whole.size() * 3 / 5);

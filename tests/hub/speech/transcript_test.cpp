@@ -14,6 +14,7 @@ namespace {
 
 std::vector<float> hiss(size_t count, float loudness) {
   std::vector<float> samples(count);
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): the same noise in every run.
   std::ranges::generate(samples, [&, random = std::mt19937(1), normal = std::normal_distribution<float>()] mutable {
     return loudness * normal(random);
   });

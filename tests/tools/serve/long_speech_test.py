@@ -13,10 +13,10 @@ from harness import HubTest, main
 KOKORO = "onnx-community/Kokoro-82M-v1.0-ONNX"
 WHISPER = "openai/whisper-tiny"
 DATA = Path(os.environ.get("SPATE_SPEECH_DATA", ""))
-SENTENCES = """The kettle is boiling. Where did you park? Thick fog hid the bridge. She judges cheese. Turn left, then stop!
-It costs $5. We met in 1984. Dr. Lee is away. I don't believe you. Zebras graze at dawn. Pack the blue jug.
-Is it half past nine? The third floor is closed. Measure twice. Owls hunt quietly. He bought 12 eggs.
-Thanks for calling. Yesterday was humid. Open the window, please. Music fills the room."""
+SENTENCES = """The kettle is boiling. Where did you park? Thick fog hid the bridge. She judges cheese.
+Turn left, then stop! It costs $5. We met in 1984. Dr. Lee is away. I don't believe you. Zebras graze at dawn.
+Pack the blue jug. Is it half past nine? The third floor is closed. Measure twice. Owls hunt quietly.
+He bought 12 eggs. Thanks for calling. Yesterday was humid. Open the window, please. Music fills the room."""
 
 
 def words_of(text):
