@@ -103,8 +103,7 @@ class Engine {
   void retire();
   void admit();
   uint32_t affordable_pages() const;
-  uint32_t pages_for_one(uint32_t tokens) const;
-  void cover(Job& job, uint32_t affordable);
+  uint32_t grow_for(uint32_t wanted, uint32_t needed);
   bool give_next_page(Job& job);
   void give_pages();
   void give_pages_ahead();

@@ -17,7 +17,7 @@ void Engine::admit() {
     if (job.sequence != nullptr) continue;
     const auto length = static_cast<uint32_t>(job.tokens.size());
     const bool alone = sequences_.busy_pages() == 0;
-    const uint32_t pages = alone ? pages_for_one(length) : affordable_pages();
+    const uint32_t pages = grow_for(sequences_.pages_with(job.tokens), alone ? pages_for(length) : 0);
     job.sequence = sequences_.take(job.tokens, pages);
     if (job.sequence == nullptr && alone) {
       job.end(Ending::NoMemory,
@@ -29,8 +29,6 @@ void Engine::admit() {
     job.tokens = {};
     if (job.outcome.reply_tokens == 0) job.outcome.reused_tokens = job.sequence->cached;
     if (std::exchange(job.sequence->must_restore, false)) decoder_.restore_state(job.sequence->place.slot);
-    cover(job, pages);
-    if (job.ended) return retire();
   }
 }
 
@@ -40,12 +38,26 @@ uint32_t Engine::affordable_pages() const {
   return decoder_.pages_within(decoder_.bytes_for_cache(cache.pages()) + sharing_.room());
 }
 
-/// As many as can be afforded, after asking for what a lone request of that length lacks.
-uint32_t Engine::pages_for_one(uint32_t tokens) const {
-  const uint32_t pages = affordable_pages();
-  if (pages >= pages_for(tokens) || !sharing_.make_room) return pages;
-  sharing_.make_room(decoder_.bytes_for_cache(pages_for(tokens)) - decoder_.bytes_for_cache(decoder_.cache().pages()));
-  return affordable_pages();
+/// Grows the cache towards `wanted` pages, and gives how many it has. For `needed`, others must make room.
+uint32_t Engine::grow_for(uint32_t wanted, uint32_t needed) {
+  const uint32_t pages = decoder_.cache().pages();
+  if (wanted <= pages) return pages;
+  if (needed > affordable_pages() && sharing_.make_room) {
+    sharing_.make_room(decoder_.bytes_for_cache(needed) - decoder_.bytes_for_cache(pages));
+  }
+  const uint32_t most = affordable_pages();
+  // Each growth records prompts again, so it takes a good step if it can.
+  for (const uint32_t size : {std::max(pages + (pages / 2), wanted + 1), wanted, needed}) {
+    if (std::min(size, most) <= pages) break;
+    batch_.clear();
+    try {
+      decoder_.resize_cache(std::min(size, most));
+      break;
+    } catch (const OutOfMemory&) {
+      if (size == wanted && sharing_.on_refusal) sharing_.on_refusal();
+    }
+  }
+  return decoder_.cache().pages();
 }
 
 /// It keeps its tokens, and what the cache holds of them until another needs the pages.
@@ -57,7 +69,7 @@ void Engine::set_aside(Job& job) {
 /// False when the job has ended.
 bool Engine::give_next_page(Job& job) {
   const uint32_t length = job.sequence->cached + 1;
-  const uint32_t pages = pages_for_one(length);
+  const uint32_t pages = grow_for(sequences_.pages_held() + 1, pages_for(length));
   while (!sequences_.extend(*job.sequence, length, pages)) {
     Job& latest = *std::ranges::find_if(jobs_ | std::views::reverse, &Job::is_running);
     if (sequences_.busy_pages() > job.sequence->place.pages.size()) {
@@ -70,8 +82,7 @@ bool Engine::give_next_page(Job& job) {
                         job.outcome.reply_tokens, length - 1, context_));
     return false;
   }
-  cover(job, pages);
-  return !job.ended;
+  return true;
 }
 
 void Engine::give_pages() {
@@ -82,32 +93,15 @@ void Engine::give_pages() {
   }
 }
 
-/// Of those that are there anyway, so that the steps seldom have to stop for more.
+/// Of those that are free, so that the steps seldom have to stop for more.
 void Engine::give_pages_ahead() {
   for (Job& job : jobs_) {
     if (!job.is_running()) continue;
     const uint32_t ahead = std::min<size_t>(job.sequence->tokens.size() + kPageTokens, job.longest());
-    if (job.sequence->place.pages.size() >= pages_for(ahead)) continue;
+    const size_t held = job.sequence->place.pages.size();
+    if (held >= pages_for(ahead) || sequences_.pages_held() + pages_for(ahead) - held > decoder_.cache().pages())
+      continue;
     if (sequences_.extend(*job.sequence, ahead, decoder_.cache().pages())) batch_.clear();
-  }
-}
-
-/// Grows the cache over the pages that the job has just taken.
-void Engine::cover(Job& job, uint32_t affordable) {
-  const uint32_t pages = decoder_.cache().pages();
-  const uint32_t needed = sequences_.pages_in_use();
-  if (needed <= pages) return;
-  batch_.clear();
-  // Each growth records prompts again, so it takes a good step if it can.
-  for (uint32_t size = std::clamp(std::max(pages + (pages / 2), needed + 1), needed, affordable);; size = needed) {
-    try {
-      return decoder_.resize_cache(size);
-    } catch (const OutOfMemory& error) {
-      if (size != needed) continue;
-      if (sharing_.on_refusal) sharing_.on_refusal();
-      return job.end(Ending::NoMemory,
-                     fmt::format("the cache can't grow to {} tokens: {}", needed * kPageTokens, error.what()));
-    }
   }
 }
 
@@ -115,8 +109,10 @@ uint32_t Engine::pages_to_keep() const {
   constexpr size_t kUsualReply = 2048;
   uint32_t pages = sequences_.busy_pages();
   for (const Job& job : jobs_) {
-    if (job.is_running())
-      pages = std::max(pages, pages_for(std::min<size_t>(job.sequence->tokens.size() + kUsualReply, job.longest())));
+    // One that has been set aside has begun its reply.
+    if (job.ended || (job.sequence == nullptr && job.outcome.reply_tokens == 0)) continue;
+    const size_t written = size_t{job.outcome.prompt_tokens} + job.outcome.reply_tokens;
+    pages = std::max(pages, pages_for(std::min<size_t>(written + kUsualReply, job.longest())));
   }
   return pages;
 }

@@ -73,7 +73,8 @@ bool Sequences::extend(Sequence& sequence, uint32_t length, uint32_t most_pages)
   while (pages.size() < pages_for(length)) {
     const auto free = static_cast<uint32_t>(std::ranges::find(taken_, false) - taken_.begin());
     if (free >= most_pages) {
-      cut(oldest_idle(), 0);
+      Sequence& oldest = oldest_idle();
+      cut(oldest, (pages_for(oldest.cached) - 1) * kPageTokens);
       continue;
     }
     taken_[free] = true;
@@ -88,8 +89,11 @@ void Sequences::give_back(Sequence& sequence) {
   sequence.last_use = ++clock_;
 }
 
-uint32_t Sequences::pages_in_use() const {
-  return static_cast<uint32_t>(taken_.rend() - std::find(taken_.rbegin(), taken_.rend(), true));
+uint32_t Sequences::pages_held() const { return static_cast<uint32_t>(std::ranges::count(taken_, true)); }
+
+uint32_t Sequences::pages_with(std::span<const Token> prompt) {
+  const Sequence* sequence = choose(prompt);
+  return sequence == nullptr ? 0 : pages_held() - sequence->place.pages.size() + pages_for(prompt.size());
 }
 
 uint32_t Sequences::busy_pages() const {

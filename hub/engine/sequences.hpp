@@ -31,8 +31,9 @@ class Sequences {
   bool extend(Sequence& sequence, uint32_t length, uint32_t most_pages);
   void give_back(Sequence& sequence);
 
-  /// One more than the highest page in use.
-  uint32_t pages_in_use() const;
+  uint32_t pages_held() const;
+  /// How many would be held if the prompt were taken at no other's cost; 0 when it has no slot.
+  uint32_t pages_with(std::span<const Token> prompt);
   /// How many pages the busy sequences hold.
   uint32_t busy_pages() const;
   /// Brings all that is held below that page, which mustn't be under `busy_pages`. The idle sequences lose what doesn't

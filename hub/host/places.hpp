@@ -13,6 +13,7 @@ class Places {
 
   /// They are held while the result lives. Throws a Refusal when there aren't that many.
   std::shared_ptr<void> take(uint32_t count, const std::string& model);
+  uint32_t taken() const { return *taken_; }
 
  private:
   uint32_t most_;

@@ -230,7 +230,7 @@ bool Residents::advance() {
       attempt(entry, [&] { had_work = entry.model->advance(); });
       if (had_work) entry.last_use = time_now();
       worked |= had_work;
-    } else if (loading_ == nullptr && (!entry.awaited.empty() || entry.model->usage().requests > 0)) {
+    } else if (loading_ == nullptr && (!entry.awaited.empty() || entry.model->usage().has_work)) {
       attempt(entry, [&] { start_load(entry); });
     }
   }

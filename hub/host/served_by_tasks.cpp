@@ -39,7 +39,7 @@ MemorySplit ServedByTasks::memory() const {
 
 Usage ServedByTasks::usage() const {
   const std::scoped_lock lock(mutex_);
-  return {.requests = static_cast<uint32_t>(waiting_.size()) + (running_ ? 1 : 0)};
+  return {.requests = places_.taken(), .has_work = !waiting_.empty() || running_};
 }
 
 void ServedByTasks::turn_away(const Refusal& why) {
@@ -60,7 +60,9 @@ bool ServedByTasks::advance() {
     running_ = next_task();
     if (!running_) return false;
     // Its activations are taken as tasks need them, and others may have had that memory since it loaded.
-    if (const uint64_t more = excess(need(), memory().total()); !facilities_.make_room(more, *this, false)) {
+    // A need has margins that are never taken.
+    const uint64_t more = excess(need() / 8 * 7, memory().total() + (24 * kMiB));
+    if (!facilities_.make_room(more, *this, false)) {
       const Refusal why(Status::Unavailable, "out_of_memory",
                         fmt::format("{} may need {} more, and there is no room", name(), in_mib(more)));
       std::exchange(running_, nullptr)->done.set_exception(std::make_exception_ptr(why));

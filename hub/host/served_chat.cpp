@@ -84,6 +84,7 @@ Usage ServedChat::usage() const {
   Usage usage = usage_;
   const std::scoped_lock lock(inbox_mutex_);
   for (const Waiting& waiting : inbox_) usage.requests += waiting.feed->cancelled ? 0 : 1;
+  usage.has_work = usage.requests > 0;
   return usage;
 }
 

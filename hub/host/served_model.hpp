@@ -37,6 +37,7 @@ struct MemorySplit {
 
 struct Usage {
   uint32_t requests = 0;  ///< Running or waiting.
+  bool has_work = false;  ///< One of them needs the device now.
   uint64_t tokens_in = 0;
   uint64_t tokens_reused = 0;
   uint64_t tokens_out = 0;

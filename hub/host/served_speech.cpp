@@ -70,16 +70,19 @@ Transcript ServedListener::transcribe(AudioReader& audio, const Listening& liste
         return true;
       },
       client_left);
-  return hub::transcribe(audio, *batch, [&](std::vector<std::vector<float>> clips) {
-    const auto heard = std::make_shared<std::optional<std::vector<Heard>>>();
-    run(
-        [this, heard, listening, clips = std::move(clips)] mutable {
-          if (!clips.empty()) recognizer_->begin(std::exchange(clips, {}), listening);
-          return (*heard = recognizer_->advance()).has_value();
-        },
-        client_left);
-    return std::move(**heard);
-  });
+  return hub::transcribe(
+      audio, *batch,
+      [&](std::vector<std::vector<float>> clips) {
+        const auto heard = std::make_shared<std::optional<std::vector<Heard>>>();
+        run(
+            [this, heard, listening, clips = std::move(clips)] mutable {
+              if (!clips.empty()) recognizer_->begin(std::exchange(clips, {}), listening);
+              return (*heard = recognizer_->advance()).has_value();
+            },
+            client_left);
+        return std::move(**heard);
+      },
+      client_left);
 }
 
 }  // namespace spate::hub

@@ -20,12 +20,13 @@ std::string base64(std::string_view bytes) {
 class Recital {
  public:
   Recital(const std::shared_ptr<ServedSpeaker>& model, std::shared_ptr<void> place, Reading reading, AudioFormat format,
-          const http::Call& call)
+          bool as_events, const http::Call& call)
       : model_(model),
         place_(std::move(place)),
         reading_(std::move(reading)),
         speak_(model->voice_for(call.client_left)),
-        writer_(format, kSpeakingRate, {.append = [this](std::string_view bytes) { encoded_ += bytes; }}) {}
+        holds_back_(format == AudioFormat::Flac && !as_events),
+        writer_(format, kSpeakingRate, sink()) {}
 
   /// The encoded sound of the next passage, or after the last what the encoder has held back.
   void make_next() {
@@ -35,6 +36,10 @@ class Recital {
 
   /// As plain sound. With no way to tell of a failure, that breaks the connection.
   Status stream(const http::Writer& write) {
+    // Common readers fail on a FLAC whose header has no length, and that is known only at the end.
+    constexpr size_t kMostHeldBack = 16 << 20;
+    while (holds_back_ && passage_ && encoded_.size() < kMostHeldBack) make_next();
+    holds_back_ = false;
     for (; encoded_.empty() || write(std::exchange(encoded_, {})); make_next()) {
       if (!passage_) return Status::Ok;
     }
@@ -59,12 +64,22 @@ class Recital {
   }
 
  private:
+  ByteSink sink() {
+    ByteSink sink{.append = [this](std::string_view bytes) { encoded_ += bytes; }};
+    if (!holds_back_) return sink;
+    sink.overwrite = [this](uint64_t offset, std::string_view bytes) {
+      if (holds_back_) encoded_.replace(offset, bytes.size(), bytes);
+    };
+    return sink;
+  }
+
   std::shared_ptr<ServedSpeaker> model_;
   std::shared_ptr<void> place_;
   Reading reading_;
   Reading::Speak speak_;
   std::optional<Passage> passage_;
   std::string encoded_;
+  bool holds_back_;
   AudioWriter writer_;
 };
 
@@ -73,7 +88,8 @@ http::Answer answer_speech(Catalog& catalog, const http::Call& call) {
   http::Fields body(json);
   const std::string name = body.required_text("model");
   std::string input = body.required_text("input");
-  const std::string voice = body.text("voice").value_or("");
+  const std::string voice =
+      body.any("voice").is_object() ? body.object("voice")->required_text("id") : body.text("voice").value_or("");
   const ReadingOptions options{.speed = static_cast<float>(body.number("speed", kSlowest, kFastest).value_or(1)),
                                .is_phonemes = body.flag("phonemes").value_or(false)};
   const std::optional<AudioFormat> format = audio_format_named(body.text("response_format").value_or("mp3"));
@@ -87,10 +103,11 @@ http::Answer answer_speech(Catalog& catalog, const http::Call& call) {
   Voice found = blaming("voice", [&] { return model->text().voices().find(voice); });
   Reading reading =
       blaming("input", [&] { return Reading(model->text(), std::move(input), std::move(found), options); });
-  const auto recital = std::make_shared<Recital>(model, std::move(place), std::move(reading), *format, call);
+  const bool as_events = body.any("stream_format") == "sse";
+  const auto recital = std::make_shared<Recital>(model, std::move(place), std::move(reading), *format, as_events, call);
   // The first passage is made here, so that a refusal can still have its status.
   recital->make_next();
-  if (body.any("stream_format") == "sse")
+  if (as_events)
     return {.content_type = "text/event-stream", .stream = std::bind_front(&Recital::stream_events, recital)};
   return {.content_type = std::string(kAudioMediaTypes.at(std::to_underlying(*format))),
           .stream = std::bind_front(&Recital::stream, recital)};

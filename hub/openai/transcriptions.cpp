@@ -13,8 +13,8 @@ Json fields_of(const http::Call& call) {
     throw Refusal(Status::Invalid, "invalid_value", fmt::format("the form has over {} parts", kMostParts));
   Json fields = Json::object();
   for (const http::FormPart& part : call.form) {
-    if (part.name.ends_with("[]")) {
-      fields[part.name].push_back(part.content);
+    if (part.name.ends_with("[]") || part.name == "timestamp_granularities") {
+      fields[part.name.substr(0, part.name.find('[')) + "[]"].push_back(part.content);
     } else if (part.name != "file") {
       fields[part.name] = part.content;
     }
@@ -37,8 +37,10 @@ http::Answer answer_transcription(Catalog& catalog, const http::Call& call) {
     if (granularity != "word" && granularity != "segment") body.must_be("timestamp_granularities[]", "word or segment");
     wants_words |= granularity == "word";
   }
-  body.allow_only("temperature", {"0", "0.0"}, "the likeliest tokens are always taken");
-  body.allow_only("stream", {"false"}, "a transcript comes whole");
+  if (body.text("temperature").value_or("").find_first_not_of("0.") != std::string::npos) {
+    body.unsupported("temperature", "the likeliest tokens are always taken");
+  }
+  body.allow_only("stream", {"false", "False", "0"}, "a transcript comes whole");
   body.allow_only("include[]", {}, "the hub has no such thing");
   body.allow_only("chunking_strategy", {"auto"}, "recordings are always cut at quiet points");
   body.finish();

@@ -45,7 +45,7 @@ void check_prompt(const RecognizerFacts& model, const Listening& listening) {
   require_utf8(listening.prompt, "the prompt");
 }
 
-Transcript transcribe(AudioReader& audio, uint32_t batch, const Hear& hear) {
+Transcript transcribe(AudioReader& audio, uint32_t batch, const Hear& hear, const std::function<bool()>& is_cancelled) {
   const auto seconds = [](uint64_t samples) { return static_cast<double>(samples) / kHearingRate; };
   ClipCutter cutter([&](std::vector<float>& samples) { return audio.read(samples); });
   Transcript transcript;
@@ -53,6 +53,7 @@ Transcript transcribe(AudioReader& audio, uint32_t batch, const Hear& hear) {
     std::vector<std::vector<float>> clips;
     std::vector<Stretch> stretches;
     while (has_more && clips.size() < batch) {
+      if (is_cancelled && is_cancelled()) return transcript;
       std::optional<Clip> clip = cutter.next();
       has_more = clip.has_value();
       if (!clip || !may_hold_speech(clip->samples)) continue;

@@ -31,7 +31,8 @@ void check_prompt(const RecognizerFacts& model, const Listening& listening);
 /// Gives each clip's result.
 using Hear = std::function<std::vector<Heard>(std::vector<std::vector<float>> clips)>;
 
-/// It holds only `batch` clips of the recording at a time.
-Transcript transcribe(AudioReader& audio, uint32_t batch, const Hear& hear);
+/// It holds only `batch` clips of the recording at a time. It ends early once `is_cancelled` says so.
+Transcript transcribe(AudioReader& audio, uint32_t batch, const Hear& hear,
+                      const std::function<bool()>& is_cancelled = {});
 
 }  // namespace spate::hub

@@ -301,7 +301,7 @@ TEST(SequenceTable, AnIdleSequenceLosesItsPagesOnlyWhenNoneIsFree) {
   };
   EXPECT_THAT(hold(Tokens(200, 1)), ElementsAre(0, 1));
   EXPECT_THAT(hold(Tokens(100, 2)), ElementsAre(2));
-  EXPECT_THAT(hold(Tokens(200, 3)), ElementsAre(3, 0));
+  EXPECT_THAT(hold(Tokens(200, 3)), ElementsAre(3, 1));
   EXPECT_EQ(sequences.take(Tokens(384, 2), 4)->cached, 100U);
   EXPECT_EQ(sequences.take(Tokens(200, 3), 4), nullptr);
 }

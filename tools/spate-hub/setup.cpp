@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <future>
+#include <iostream>
 
 #include "spate/compiler/base/fail.hpp"
 #include "spate/kernels/package.hpp"
@@ -66,6 +67,8 @@ void Setup::report(bool verbose) const {
   fmt::print(stderr, "device: {} ({})\n", device.name, name_of(device.backend));
   for (const std::string& id : registry_.selected_ids()) fmt::print(stderr, "kernel: {}\n", id);
 }
+
+std::string read_input() { return {std::istreambuf_iterator(std::cin), {}}; }
 
 void write_result(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {

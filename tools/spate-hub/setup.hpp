@@ -36,6 +36,8 @@ class Setup {
   Device* device_;
 };
 
+/// All of standard input.
+std::string read_input();
 /// To standard output, at once.
 void write_result(std::string_view text);
 

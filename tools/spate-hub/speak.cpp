@@ -1,6 +1,6 @@
 #include <cstring>
-#include <fstream>
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "commands.hpp"
@@ -12,52 +12,64 @@
 namespace spate::hub {
 namespace {
 
-/// Where the sound goes. A file takes its name only when it is whole; - and pipes get the sound as it is made.
+/// Where the sound goes. A file has no name until it is whole; - and pipes get the sound as it is made.
 class SoundOutput {
  public:
-  explicit SoundOutput(const std::string& name) : path_(name == "-" ? "/dev/stdout" : name) {
+  explicit SoundOutput(const std::string& name) : path_(name) {
     std::error_code ignored;
-    if (name != "-" && (!std::filesystem::exists(path_, ignored) || std::filesystem::is_regular_file(path_, ignored))) {
-      path_ = std::filesystem::weakly_canonical(path_);
+    is_file_ =
+        name != "-" && (!std::filesystem::exists(path_, ignored) || std::filesystem::is_regular_file(path_, ignored));
+    if (is_file_) {
+      path_ = std::filesystem::weakly_canonical(std::filesystem::absolute(path_));
       draft_ = path_.parent_path() / fmt::format(".spate-{}.tmp", getpid());
+      descriptor_ = open(path_.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+      has_name_ = descriptor_ < 0;  // Not every file system can do without.
+      if (has_name_) descriptor_ = open(draft_.c_str(), O_CREAT | O_TRUNC | O_WRONLY | O_CLOEXEC, 0666);
+    } else {
+      descriptor_ = name == "-" ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) : open(name.c_str(), O_WRONLY | O_CLOEXEC);
     }
-    stream_.open(draft_.empty() ? path_ : draft_, draft_.empty() ? std::ios::binary | std::ios::app : std::ios::binary);
-    check();
+    expect(descriptor_ >= 0);
   }
   SoundOutput(const SoundOutput&) = delete;
   SoundOutput& operator=(const SoundOutput&) = delete;
   ~SoundOutput() {
-    if (!draft_.empty()) unlink(draft_.c_str());
+    close(descriptor_);
+    if (is_file_) unlink(draft_.c_str());
   }
 
   ByteSink sink() {
     ByteSink sink{.append = [this](std::string_view bytes) {
-      stream_ << bytes << std::flush;
-      check();
+      while (!bytes.empty()) {
+        const ssize_t written = write(descriptor_, bytes.data(), bytes.size());
+        expect(written >= 0);
+        bytes.remove_prefix(written);
+      }
     }};
-    if (draft_.empty()) return sink;
+    if (!is_file_) return sink;
     sink.overwrite = [this](uint64_t offset, std::string_view bytes) {
-      stream_.seekp(static_cast<std::streamoff>(offset)).write(bytes.data(), std::ssize(bytes)).seekp(0, std::ios::end);
-      check();
+      expect(pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset)) == std::ssize(bytes));
     };
     return sink;
   }
 
-  void commit() {
-    stream_.close();
-    if (!draft_.empty() && stream_ && std::rename(draft_.c_str(), path_.c_str()) != 0)
-      stream_.setstate(std::ios::failbit);
-    check();
+  void commit() const {
+    if (!is_file_) return;
+    const std::string own = fmt::format("/proc/self/fd/{}", descriptor_);
+    expect(fsync(descriptor_) == 0 &&
+           (has_name_ || linkat(AT_FDCWD, own.c_str(), AT_FDCWD, draft_.c_str(), AT_SYMLINK_FOLLOW) == 0) &&
+           std::rename(draft_.c_str(), path_.c_str()) == 0);
   }
 
  private:
-  void check() const {
-    if (!stream_) fail("cannot write {}: {}", path_.string(), std::strerror(errno));
+  void expect(bool done) const {
+    if (!done) fail("cannot write {}: {}", path_.string(), std::strerror(errno));
   }
 
   std::filesystem::path path_;
   std::filesystem::path draft_;
-  std::ofstream stream_;
+  bool is_file_ = false;
+  bool has_name_ = false;
+  int descriptor_ = -1;
 };
 
 AudioFormat format_of(const SpeakOptions& options) {
@@ -74,7 +86,7 @@ void speak(const CommonOptions& common, const SpeakOptions& options) {
   const AudioFormat format = format_of(options);
   const SpeechText text(resolve_model(common.model), options.voices);
   const bool is_file = options.voice.contains('/') || options.voice.ends_with(".bin");
-  Reading reading(text, options.text == "-" ? read_file("/dev/stdin") : options.text,
+  Reading reading(text, options.text == "-" ? read_input() : options.text,
                   is_file ? Voice::read(options.voice) : text.voices().find(options.voice), options.reading);
   SoundOutput output(options.output);
   const Setup setup(common);

@@ -7,7 +7,9 @@
 namespace spate::hub {
 
 void transcribe(const CommonOptions& common, TranscribeOptions options) {
-  AudioReader audio(options.audio == "-" ? "/dev/stdin" : options.audio, kHearingRate);
+  const std::string piped = options.audio == "-" ? read_input() : "";
+  AudioReader audio =
+      options.audio == "-" ? AudioReader(piped, "the input", kHearingRate) : AudioReader(options.audio, kHearingRate);
   const Checkpoint checkpoint(resolve_model(common.model));
   const Setup setup(common);
   const RecognizerFacts facts = RecognizerFacts::of(checkpoint, setup.device().info(), {common.precision});

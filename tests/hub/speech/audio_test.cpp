@@ -36,12 +36,12 @@ double distance(std::span<const float> a, std::span<const float> b) {
   return most;
 }
 
-std::string encoded(AudioFormat format, std::span<const float> samples, bool as_file) {
+std::string encoded(AudioFormat format, std::span<const float> samples, bool as_file, uint32_t rate = 24000) {
   std::string bytes;
   ByteSink sink{.append = [&](std::string_view more) { bytes += more; }};
   if (as_file)
     sink.overwrite = [&](uint64_t offset, std::string_view more) { bytes.replace(offset, more.size(), more); };
-  AudioWriter writer(format, 24000, sink);
+  AudioWriter writer(format, rate, sink);
   writer.write(samples.first(samples.size() / 3));
   writer.write(samples.subspan(samples.size() / 3));
   writer.finish();
@@ -84,6 +84,18 @@ TEST(Audio, WhatIsWrittenIsReadBackFromAFileAndFromAStream) {
   EXPECT_EQ(encoded(AudioFormat::Pcm, std::vector{0.0F, 2.0F, -2.0F}, false), std::string("\0\0\xFF\x7F\x01\x80", 6));
 }
 
+TEST(Audio, FilesThatWereJoinedOrTaggedAreReadToTheirEnd) {
+  for (const AudioFormat format : {AudioFormat::Mp3, AudioFormat::Opus}) {
+    const std::string joined =
+        encoded(format, std::vector<float>(24000), true) + encoded(format, tone(96000, 48000), true, 48000);
+    const std::vector<float> read = read_all(AudioReader(joined, "it", 16000));
+    ASSERT_THAT(read.size(), testing::AllOf(testing::Ge(47000U), testing::Lt(51000U)));
+    EXPECT_NEAR(std::ranges::max(std::span(read).subspan(40000, 1000)), 0.5, 0.05);
+  }
+  const std::string tagged = encoded(AudioFormat::Flac, tone(24000, 24000), true) + "TAG" + std::string(125, ' ');
+  EXPECT_EQ(read_all(AudioReader(tagged, "it", 24000)).size(), 24000U);
+}
+
 TEST(Audio, ADamagedOrUnknownFileIsNamedWithItsFault) {
   std::vector<float> noise(72000);
   // NOLINTBEGIN(bugprone-random-generator-seed): the same noise in every run.
@@ -94,16 +106,20 @@ TEST(Audio, ADamagedOrUnknownFileIsNamedWithItsFault) {
     const std::string whole = encoded(format, noise, true);
     return whole.substr(0, whole.size() * 3 / 5);
   };
+  const std::string whole_opus = encoded(AudioFormat::Opus, noise, true);
+  const std::string unfinished = encoded(AudioFormat::Wav, noise, true).replace(40, 4, 4, '\0');
   std::string spoilt = encoded(AudioFormat::Flac, noise, true);
   spoilt.replace(spoilt.size() / 2, 100, 100, 'x');
   for (const auto& [bytes, message] : std::vector<std::pair<std::string, std::string>>{
            {"", "it is empty"},
-           {"<html>Not found</html>", "it can't be read as WAV, FLAC, MP3 or Ogg"},
+           {"<html>Not found</html>", "it is not WAV, FLAC, MP3 or Ogg"},
            {std::string("\0\0\0 ftypM4A ", 12), "it is MP4 or M4A"},
            {cut(AudioFormat::Wav), "it is cut short: it has 86382 of its 144000 bytes"},
-           {cut(AudioFormat::Flac), "it is damaged at 1."},
+           {cut(AudioFormat::Flac), "it is damaged"},
            {cut(AudioFormat::Opus), "it is cut short"},
-           {spoilt, "it is damaged at"}}) {
+           {whole_opus.substr(0, whole_opus.size() - 20), "it is cut short"},
+           {unfinished, "it is unfinished"},
+           {spoilt, "it is damaged"}}) {
     EXPECT_THAT([&] { read_all(AudioReader(bytes, "it", 16000)); },
                 testing::ThrowsMessage<Error>(testing::HasSubstr(message)));
   }

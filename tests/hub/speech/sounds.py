@@ -30,6 +30,8 @@ def tone(rate, channels):
 for kind, subtype, rate, channels in FORMS:
     soundfile.write(folder / f"{subtype}.{kind}", tone(rate, channels), rate, subtype, format=kind)
     print(f"{subtype}.{kind}")
+soundfile.write(folder / "inverted.wav", tone(16000, 1) * [1, -1], 16000)
+print("inverted.wav")
 with wave.open(str(folder / "plain.wav"), "wb") as plain:
     plain.setparams((1, 2, 16000, 0, "NONE", ""))
     plain.writeframes((tone(16000, 1) * 32767).astype("<i2").tobytes())

@@ -20,7 +20,7 @@ class Faults(HubTest):
 
     def test_a_failed_allocation_fails_its_request(self):
         self.driver.refuse_allocations = 1
-        self.assert_refused(self.ask("x" * 5000), 503, "out_of_memory", "can't grow")
+        self.assert_refused(self.ask("x" * 5000), 503, "out_of_memory", "has 5007 tokens")
         self.driver.refuse_allocations = 0
         self.assert_recovers()
         model = babbler(self.folder / "wide", head_size=256)

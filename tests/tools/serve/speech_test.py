@@ -17,9 +17,9 @@ WHISPER = "openai/whisper-tiny"
 DATA = Path(os.environ.get("SPATE_SPEECH_DATA", ""))
 
 
-def wav(samples, rate=16000):
+def wav(samples, **options):
     file = io.BytesIO()
-    soundfile.write(file, samples, rate, format="wav")
+    soundfile.write(file, samples, 16000, format="wav", **options)
     return "sound.wav", file.getvalue()
 
 
@@ -58,6 +58,13 @@ class Speech(HubTest):
         steps = self.hub.ok("/hub/yield", {"bytes": 1 << 40})["steps"]
         self.assertEqual({step["model"] for step in steps if step["step"] == "unload"}, {KOKORO, WHISPER})
 
+    def test_a_flac_tells_its_length(self):
+        sound = self.audio.speech.create(
+            model=KOKORO, input="a", voice={"id": "af_heart"}, speed=4, response_format="flac"
+        )
+        samples, rate = soundfile.read(io.BytesIO(sound.content))
+        self.assertEqual((rate, len(samples) % 600, len(samples) > 0), (24000, 0, True))
+
     def test_silence_has_no_words_in_any_format(self):
         for form, expected in [("text", "\n"), ("srt", ""), ("vtt", "WEBVTT\n\n")]:
             self.assertEqual(
@@ -78,6 +85,7 @@ class Speech(HubTest):
             (say, "instructions", "Whisper it"),
             (say, "model", WHISPER),
             (hear, "file", ("cut.wav", wav(np.zeros(1000))[1][:500])),
+            (hear, "file", wav(np.full(9, 1e12), subtype="FLOAT")),
             (hear, "language", "xx"),
             (hear, "temperature", 0.5),
             (hear, "model", KOKORO),
@@ -107,7 +115,7 @@ class Speech(HubTest):
         file.write_text("before")
         done = self.run_program("speak", KOKORO, "", "-o", file, "--voices", DATA / "voices")
         self.assertEqual((done.returncode, file.read_text(), list(self.folder.glob(".spate-*"))), (1, "before", []))
-        self.assertIn("can't be read as WAV", self.run_program("transcribe", WHISPER, file).stderr)
+        self.assertIn("is not WAV", self.run_program("transcribe", WHISPER, file).stderr)
 
 
 main()
