@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <cstring>
 #include <utility>
 
@@ -61,16 +62,17 @@ class LibrarySound final : public SoundBytes {
   void check_lengths() const {
     constexpr long long kUnknownLength = 0x7FFF0000;  // From here up, as programs write it into a pipe.
     constexpr int64_t kLongestHeader = 1 << 14;
+    constexpr std::string_view kOther = " (should be ";
     std::array<char, 4096> log{};
     sf_command(file_.get(), SFC_GET_LOG_INFO, log.data(), log.size() - 1);
-    const char* line = std::strstr(log.data(), "\ndata : ");
-    long long declared = 0;
-    long long present = 0;
-    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the library has just printed these numbers.
-    const bool differs =
-        line != nullptr && std::sscanf(line, "\ndata : %lld (should be %lld)", &declared, &present) == 2;
-    if (differs && declared > present && declared < kUnknownLength)
-      fail("cut short: it has {} of its {} bytes of sound", present, declared);
+    if (const char* line = std::strstr(log.data(), "\ndata : ")) {
+      char* rest = nullptr;
+      const long long declared = std::strtoll(std::strchr(line, ':') + 1, &rest, 10);
+      const long long present =
+          std::string_view(rest).starts_with(kOther) ? std::strtoll(rest + kOther.size(), nullptr, 10) : declared;
+      if (declared > present && declared < kUnknownLength)
+        fail("cut short: it has {} of its {} bytes of sound", present, declared);
+    }
     if (std::strstr(log.data(), "does not match value from 'ds64'") != nullptr)
       fail("cut short: its length isn't what its header says");
     if (info_.frames == 0 && bytes_.size > kLongestHeader) {
