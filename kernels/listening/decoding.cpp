@@ -1,7 +1,7 @@
 #include "spate/kernels/listening/decoding.hpp"
 
 #include "listening_kernels.hpp"
-#include "spate/kernels/listening/checks.hpp"
+#include "spate/kernels/listening/detail/checks.hpp"
 
 namespace spate::kernels {
 namespace {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "listening_kernels.hpp"
-#include "spate/kernels/listening/checks.hpp"
+#include "spate/kernels/listening/detail/checks.hpp"
 
 namespace spate::kernels {
 
