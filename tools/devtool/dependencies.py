@@ -26,18 +26,19 @@ TOOLCHAIN = """
     cuda-nvrtc-dev=13.0 cuda-cudart-dev=13.0
     gtest=1.17 gmock=1.17 cli11=2.7 nlohmann_json=3.12 fmt=12.2 xxhash=0.8 indicators=2.3
     cpp-httplib=0.43 libcurl=8.23 openssl=3.6 pcre2=10.47 libutf8proc=2.11 avahi=0.8 prometheus-cpp=1.3
-    libsndfile=1.2 soxr=0.1 libonnx=1.22
+    libsndfile=1.2 mpg123=1.33 soxr=0.1 libonnx=1.22 libjpeg-turbo=3.2 libpng=1.6 libwebp-base=1.6
 """
 CLANG = "clangdev=22.1.0 llvmdev=22.1.0"
 LINTERS = "clang-tools=22.1.0 clang-22=22.1.0 ruff=0.16.9 mypy=2.3.0"
 ORACLES = """
     python=3.12 pytorch-cpu=2.13 transformers=5.17 numpy=2 jinja2=3.1 openai=2.29 prometheus_client=0.26 zeroconf=0.147
-    onnxruntime=1.24 pysoundfile=0.14 librosa=1.0
+    onnxruntime=1.24 pysoundfile=0.14 librosa=1.0 pillow=12.3 torchvision=0.28
+    pyclipper=1.4 shapely=2.2 omegaconf=2.3 colorlog=6.12 requests=2 six=1
 """
 DRIVER_SUPPORT = "libegl=1.7 xorg-libxext=1.3"
 
 RATTLER = "py-rattler==0.30.0"
-ORACLE_WHEELS = "gguf==0.19.0 onnx==1.20.1 ml_dtypes==0.5.4"
+ORACLE_WHEELS = "gguf==0.19.0 onnx==1.20.1 ml_dtypes==0.5.4 rapidocr==3.10.0 opencv-python-headless==5.1.0.95"
 SLANG_WHEEL = "slangpy==0.43.1"
 SLANG_SHA256 = "9e8b30da997ec58a9c76b9691be2ebabebe7e0a405831a064e67b4a317ce4138"
 MISAKI_WHEEL = "misaki==0.9.4"
@@ -112,7 +113,7 @@ def oracle_python() -> Path:
 
 
 def oracle_modules() -> Path:
-    """For that Python's path: `gguf` and `onnx`, from their makers' wheels."""
+    """For that Python's path: `gguf`, `onnx` with its node tests, and `rapidocr`, from their makers' wheels."""
 
     def install(folder: Path) -> None:
         wanted = ["--only-binary=:all:", "--python-version=3.12", "--no-deps", "--target", str(folder)]
