@@ -1,0 +1,26 @@
+#include "spate/hub/picture/formats.hpp"
+
+#include "spate/compiler/base/fail.hpp"
+
+namespace spate::hub::pictures {
+
+Picture picture_of_size(uint32_t width, uint32_t height) {
+  const uint64_t pixels = uint64_t{width} * height;
+  if (pixels > kMostPixels) fail("too large: {} by {} pixels, and the limit is {} in all", width, height, kMostPixels);
+  Picture picture{.width = width, .height = height};
+  picture.rgb.reserve(3 * pixels);
+  return picture;
+}
+
+void append_over_white(Picture& picture, std::span<const uint8_t> rgba) {
+  size_t to = picture.rgb.size();
+  picture.rgb.resize(to + (rgba.size() / 4 * 3));
+  for (size_t from = 0; from < rgba.size(); from += 4) {
+    const unsigned alpha = rgba[from + 3];
+    const unsigned behind = 255 * (255 - alpha);
+    for (size_t channel = 0; channel < 3; ++channel)
+      picture.rgb[to++] = static_cast<uint8_t>(((rgba[from + channel] * alpha) + behind + 127) / 255);
+  }
+}
+
+}  // namespace spate::hub::pictures

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string_view>
+#include <vector>
+
+namespace spate::hub {
+
+/// A picture of more is refused from its header.
+inline constexpr uint64_t kMostPixels = uint64_t{1} << 26;
+
+/// Upright and opaque.
+struct Picture {
+  uint32_t width = 0;
+  uint32_t height = 0;
+  std::vector<uint8_t> rgb;  ///< Rows from the top, with no padding; three bytes a pixel.
+};
+
+/// Decodes PNG, JPEG or WebP. It is turned as its EXIF says, and what is transparent is laid over white. A file that is
+/// damaged, too large, or of another kind gets an Error that gives `name` and the cause.
+Picture decode_picture(std::string_view bytes, std::string_view name);
+Picture read_picture(const std::filesystem::path& file);
+
+}  // namespace spate::hub
