@@ -22,7 +22,8 @@ constexpr int kMostScans = 100;
   fail("a damaged or unsupported JPEG: {}", text.data());
 }
 
-/// Where the library only warns, it goes on to fill the rest with grey. These few are slips of cameras, and lose nothing.
+/// Where the library only warns, it goes on to fill the rest with grey. These few are slips of cameras, and lose
+/// nothing.
 void judge_jpeg_message(j_common_ptr jpeg, int level) {
   const int code = jpeg->err->msg_code;
   const bool harmless = code == JWRN_EXTRANEOUS_DATA || code == JWRN_JFIF_MAJOR || code == JWRN_NOT_SEQUENTIAL;
@@ -58,7 +59,8 @@ Stored decode_jpeg(std::string_view bytes) {
   jpeg_decompress_struct jpeg{.err = jpeg_std_error(&errors)};
   errors.error_exit = fail_jpeg;
   errors.emit_message = judge_jpeg_message;
-  const std::unique_ptr<jpeg_decompress_struct, decltype(&jpeg_destroy_decompress)> owner(&jpeg, jpeg_destroy_decompress);
+  const std::unique_ptr<jpeg_decompress_struct, decltype(&jpeg_destroy_decompress)> owner(&jpeg,
+                                                                                          jpeg_destroy_decompress);
   jpeg_create_decompress(&jpeg);
   jpeg.progress = &progress;
   jpeg_mem_src(&jpeg, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());

@@ -5,8 +5,8 @@
 namespace spate::hub::pictures {
 namespace {
 
-/// The block is a TIFF: a byte order, 42, and the place of a table. That has a count, then entries of 12 bytes: a tag, a
-/// type, a count and a value.
+/// The block is a TIFF: a byte order, 42, and the place of a table. That has a count, then entries of 12 bytes: a tag,
+/// a type, a count and a value.
 uint32_t orientation_in(std::string_view exif) {
   constexpr uint32_t kOrientationTag = 0x112;
   constexpr uint32_t kLongType = 4;

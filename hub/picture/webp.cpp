@@ -11,7 +11,8 @@ namespace spate::hub::pictures {
 Stored decode_webp(std::string_view bytes) {
   const WebPData data{reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()};
   WebPDemuxState state = WEBP_DEMUX_PARSE_ERROR;
-  const std::unique_ptr<WebPDemuxer, decltype(&WebPDemuxDelete)> chunks(WebPDemuxPartial(&data, &state), WebPDemuxDelete);
+  const std::unique_ptr<WebPDemuxer, decltype(&WebPDemuxDelete)> chunks(WebPDemuxPartial(&data, &state),
+                                                                        WebPDemuxDelete);
   if (state == WEBP_DEMUX_PARSE_ERROR) fail("a damaged WebP: its chunks don't fit together");
   if (state != WEBP_DEMUX_DONE) fail("a WebP that is cut short");
   Stored stored{picture_of_size(WebPDemuxGetI(chunks.get(), WEBP_FF_CANVAS_WIDTH),
