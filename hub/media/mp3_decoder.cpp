@@ -6,15 +6,26 @@
 #include "spate/hub/media/decoders.hpp"
 
 namespace spate::hub {
+namespace {
+
+/// In samples, if the encoder wrote it into the first frame; and otherwise 0, as the library would only guess.
+int64_t declared_length(mpg123_handle* handle) {
+  long delay = -1;
+  mpg123_getstate(handle, MPG123_ENC_DELAY, &delay, nullptr);
+  return delay < 0 ? 0 : mpg123_length(handle);
+}
+
+}  // namespace
 
 SoundDecoder mp3_decoder_for(const ByteRange& bytes) {
   constexpr int64_t kAtOnce = 1 << 14;
+  constexpr int64_t kLongestFrame = 1152;
   const std::shared_ptr<mpg123_handle> handle(mpg123_new(nullptr, nullptr), mpg123_delete);
   if (!handle || mpg123_param(handle.get(), MPG123_ADD_FLAGS, MPG123_QUIET | MPG123_FORCE_FLOAT, 0) != MPG123_OK ||
       mpg123_open_feed(handle.get()) != MPG123_OK) {
     fail("an MP3, whose decoder can't start");
   }
-  return [handle, bytes, fed = int64_t{0}] mutable {
+  return [handle, bytes, fed = int64_t{0}, declared = int64_t{0}, decoded = int64_t{0}] mutable {
     SoundBlock block{.samples = std::vector<float>(kAtOnce)};
     size_t made = 0;
     while (made == 0) {
@@ -31,6 +42,10 @@ SoundDecoder mp3_decoder_for(const ByteRange& bytes) {
       mpg123_feed(handle.get(), reinterpret_cast<const unsigned char*>(more.data()), more.size());
     }
     block.samples.resize(made / sizeof(float));
+    if (made == 0 && decoded + kLongestFrame < declared)
+      fail("cut short: it has {} of its {} samples", decoded, declared);
+    if (made != 0 && decoded == 0) declared = declared_length(handle.get());
+    if (made != 0) decoded += std::ssize(block.samples) / block.channels;
     return block;
   };
 }

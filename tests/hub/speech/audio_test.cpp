@@ -116,6 +116,7 @@ TEST(Audio, ADamagedOrUnknownFileIsNamedWithItsFault) {
            {std::string("\0\0\0 ftypM4A ", 12), "it is MP4 or M4A"},
            {cut(AudioFormat::Wav), "it is cut short: it has 86382 of its 144000 bytes"},
            {cut(AudioFormat::Flac), "it is damaged"},
+           {cut(AudioFormat::Mp3), "of its 72000 samples"},
            {cut(AudioFormat::Opus), "it is cut short"},
            {whole_opus.substr(0, whole_opus.size() - 20), "it is cut short"},
            {unfinished, "it is unfinished"},
