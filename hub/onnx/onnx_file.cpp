@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <climits>
 #include <optional>
+#include <utility>
 
 #include <fmt/ranges.h>
 #include <onnx/onnx_pb.h>
@@ -64,20 +65,54 @@ Tensor tensor_of(Proto& stored, Scalar scalar, const std::string& origin) {
   return tensor;
 }
 
-OnnxNode node_of(const onnx::NodeProto& stored) {
+bool is_standard(const std::string& domain) { return domain.empty() || domain == "ai.onnx"; }
+
+void add_attribute(OnnxNode& node, onnx::AttributeProto& stored, const std::string& origin) {
+  using Attribute = onnx::AttributeProto;
+  const std::string& name = stored.name();
+  switch (stored.type()) {
+    case Attribute::INT: node.integers[name] = {stored.i()}; break;
+    case Attribute::INTS: node.integers[name].assign(stored.ints().begin(), stored.ints().end()); break;
+    case Attribute::FLOAT: node.floats[name] = {stored.f()}; break;
+    case Attribute::FLOATS: node.floats[name].assign(stored.floats().begin(), stored.floats().end()); break;
+    case Attribute::STRING: node.texts[name] = stored.s(); break;
+    case Attribute::TENSOR:
+      if (const std::optional<Scalar> scalar = scalar_of(stored.t().data_type())) {
+        node.tensors[name] = tensor_of(*stored.mutable_t(), *scalar, origin);
+      } else {
+        node.unsupported[name] = onnx_type_name(stored.t().data_type());
+      }
+      break;
+    default: node.unsupported[name] = Attribute::AttributeType_Name(stored.type());
+  }
+}
+
+OnnxNode node_of(onnx::NodeProto& stored, const std::string& origin) {
   OnnxNode node{.name = stored.name(),
-                .operation = stored.op_type(),
+                .operation = is_standard(stored.domain()) ? stored.op_type() : stored.domain() + "." + stored.op_type(),
                 .inputs = {stored.input().begin(), stored.input().end()},
                 .outputs = {stored.output().begin(), stored.output().end()}};
-  for (const onnx::AttributeProto& attribute : stored.attribute()) {
-    if (attribute.type() == onnx::AttributeProto::INT) node.integers[attribute.name()] = {attribute.i()};
-    if (attribute.type() == onnx::AttributeProto::INTS)
-      node.integers[attribute.name()].assign(attribute.ints().begin(), attribute.ints().end());
-  }
+  for (onnx::AttributeProto& attribute : *stored.mutable_attribute()) add_attribute(node, attribute, origin);
   return node;
 }
 
+OnnxPort port_of(const onnx::ValueInfoProto& stored) {
+  const auto& tensor = stored.type().tensor_type();
+  OnnxPort port{.name = stored.name(), .type = onnx_type_name(tensor.elem_type())};
+  if (!stored.type().has_tensor_type()) port.type = "other than a tensor";
+  if (!tensor.has_shape()) return port;
+  port.shape.emplace();
+  for (const auto& size : tensor.shape().dim())
+    port.shape->push_back(size.has_dim_value() ? std::max<int64_t>(size.dim_value(), -1) : -1);
+  return port;
+}
+
 }  // namespace
+
+std::string onnx_type_name(int64_t type) {
+  const bool known = std::in_range<int>(type) && Proto::DataType_IsValid(static_cast<int>(type));
+  return known ? Proto::DataType_Name(static_cast<int>(type)) : std::to_string(type);
+}
 
 OnnxFile::OnnxFile(const std::filesystem::path& path) {
   origin_ = path.string();
@@ -96,13 +131,18 @@ OnnxFile::OnnxFile(const std::filesystem::path& path) {
     if (const std::optional<Scalar> scalar = scalar_of(stored.data_type())) {
       entry.tensor = tensor_of(stored, *scalar, origin_);
     } else {
-      entry.unsupported_dtype = Proto::DataType_IsValid(stored.data_type()) ? Proto::DataType_Name(stored.data_type())
-                                                                            : std::to_string(stored.data_type());
+      entry.unsupported_dtype = onnx_type_name(stored.data_type());
     }
     if (!entries_.emplace(stored.name(), std::move(entry)).second)
       fail("{} is damaged: it has two tensors named '{}'", origin_, stored.name());
   }
-  for (const onnx::NodeProto& stored : model->graph().node()) nodes_.push_back(node_of(stored));
+  for (onnx::NodeProto& stored : *model->mutable_graph()->mutable_node()) nodes_.push_back(node_of(stored, origin_));
+  for (const auto& stored : model->graph().input()) inputs_.push_back(port_of(stored));
+  for (const auto& stored : model->graph().output()) outputs_.push_back(port_of(stored));
+  for (const auto& entry : model->metadata_props()) metadata_[entry.key()] = entry.value();
+  for (const auto& set : model->opset_import()) {
+    if (is_standard(set.domain())) opset_ = set.version();
+  }
 }
 
 const OnnxNode* OnnxFile::find_node(std::string_view name) const {

@@ -1,0 +1,1 @@
+spate_library(PUBLIC spate::kernels spate::hub_onnx)
