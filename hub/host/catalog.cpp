@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "spate/hub/host/served_ocr.hpp"
 #include "spate/hub/store/inventory.hpp"
 
 namespace spate::hub {
@@ -9,6 +10,7 @@ namespace spate::hub {
 std::optional<ModelType> type_of_model(const std::filesystem::path& path) {
   try {
     if (SpeechText::knows(path)) return ModelType::TextToSpeech;
+    if (ocr::Model::knows(path)) return ModelType::Vision;
     const Checkpoint checkpoint(path);
     if (Recognizer::knows(checkpoint)) return ModelType::SpeechToText;
     if (LanguageModel::knows(checkpoint)) return ModelType::Chat;
@@ -29,6 +31,10 @@ std::shared_ptr<ServedModel> Catalog::make(const std::string& name, const std::f
     return std::make_shared<ServedSpeaker>(name, path, host_.facilities(), options_.speech);
   if (type == ModelType::SpeechToText)
     return std::make_shared<ServedListener>(name, path, host_.facilities(), options_.speech);
+  if (ocr::Model::knows(path)) {
+    return std::make_shared<ServedOcr>(name, path, host_.facilities(), options_.speech.most_requests,
+                                       options_.speech.precision);
+  }
   return std::make_shared<ServedChat>(name, path, host_.facilities(), options_.chat);
 }
 
@@ -90,19 +96,20 @@ std::shared_ptr<ServedModel> Catalog::find(const std::string& name, bool may_dow
                 "model");
 }
 
-std::shared_ptr<ServedModel> Catalog::find_of_type(const std::string& name, ModelType type, bool any_will_do) {
+std::shared_ptr<ServedModel> Catalog::find_suitable(const std::string& name, bool (*suits)(const ServedModel&), ModelType type, bool any_will_do) {
   const auto name_of_type = [](ModelType one) { return kModelTypeNames.at(std::to_underlying(one)); };
   if (any_will_do && !known(name)) {
     for (const std::shared_ptr<ServedModel>& model : list()) {
-      if (model->type() == type) return model;
+      if (suits(*model)) return model;
     }
     throw Refusal(Status::NotFound, "model_not_found", fmt::format("no {} model is served here", name_of_type(type)),
                   "model");
   }
   std::shared_ptr<ServedModel> model = find(name);
-  if (model->type() == type) return model;
+  if (suits(*model)) return model;
+  const bool finds_text = std::dynamic_pointer_cast<ServedOcr>(model) != nullptr;
   throw Refusal(Status::Invalid, "wrong_model_type",
-                fmt::format("{} is a {} model, and this route takes a {} model", name, name_of_type(model->type()),
+                fmt::format("{} is a {} model, and this route takes a {} model", name, finds_text ? "PP-OCR" : name_of_type(model->type()),
                             name_of_type(type)),
                 "model");
 }

@@ -31,11 +31,13 @@ class Catalog {
   /// Throws a Refusal.
   std::shared_ptr<ServedModel> find(const std::string& name, bool may_download = true);
 
-  /// Any of `usual_names` that no model has stands for the first model of the type.
+  /// It goes by the class, as models of one type may be of several. Any of `usual_names` that no model has stands for
+  /// the first model of the class.
   template <typename Served>
   std::shared_ptr<Served> find_as(const std::string& name, std::initializer_list<std::string_view> usual_names = {}) {
+    const auto suits = [](const ServedModel& model) { return dynamic_cast<const Served*>(&model) != nullptr; };
     return std::static_pointer_cast<Served>(
-        find_of_type(name, Served::kType, std::ranges::contains(usual_names, name)));
+        find_suitable(name, suits, Served::kType, std::ranges::contains(usual_names, name)));
   }
 
  private:
@@ -48,7 +50,7 @@ class Catalog {
   /// A model of the store whose files have gone or changed is forgotten, once it isn't in use.
   std::shared_ptr<ServedModel> known(const std::string& name);
   std::shared_ptr<ServedModel> make(const std::string& name, const std::filesystem::path& path) const;
-  std::shared_ptr<ServedModel> find_of_type(const std::string& name, ModelType type, bool any_will_do);
+  std::shared_ptr<ServedModel> find_suitable(const std::string& name, bool (*suits)(const ServedModel&), ModelType type, bool any_will_do);
   void scan_store();
 
   Host& host_;

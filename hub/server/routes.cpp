@@ -14,6 +14,7 @@ std::vector<http::Route> all_routes(Host& host, Catalog& catalog, Metrics& metri
   routes.push_back(openai::completions_route(catalog));
   routes.append_range(openai::speech_routes(catalog));
   routes.push_back(openai::transcriptions_route(catalog));
+  routes.append_range(ocr_routes(catalog));
 
   const auto health = [](const http::Call&) { return http::Answer{"application/json", R"({"status":"ok"})"}; };
   const auto scrape = [&](const http::Call&) {

@@ -11,5 +11,7 @@ std::vector<http::Route> all_routes(Host& host, Catalog& catalog, Metrics& metri
 
 /// Those under /hub.
 std::vector<http::Route> control_routes(Host& host, Catalog& catalog);
+/// Those under /hub/ocr.
+std::vector<http::Route> ocr_routes(Catalog& catalog);
 
 }  // namespace spate::hub

@@ -10,6 +10,7 @@
 #include "spate/compiler/base/fail.hpp"
 #include "spate/hub/formats/descriptor.hpp"
 #include "spate/hub/formats/gguf.hpp"
+#include "spate/hub/formats/paddle.hpp"
 #include "spate/hub/store/model_files.hpp"
 #include "spate/hub/store/settings.hpp"
 
@@ -50,7 +51,7 @@ void list_repository(const RepositoryCache& cache, const std::string& id, std::v
   const std::optional<std::string> commit = cache.commit_of("main");
   const size_t before = models.size();
   for (const Path& file : commit ? entries_of(cache.snapshot(*commit)) : std::set<Path>()) {
-    if (!is_gguf_name(file)) continue;
+    if (!is_gguf_name(file) && (!is_onnx_name(file) || file.filename() == kPaddleNetwork)) continue;
     const std::vector<std::string> parts = split_names(file.filename());
     if (file.filename() != parts.front()) continue;
     StoredModel& model = models.emplace_back(fmt::format("{}/{}", id, parts.front()), file);
@@ -79,7 +80,7 @@ std::list<Descriptor> take_locks(const RepositoryCache& cache, const std::string
 }
 
 /// Its links go first, and a blob only when no other link leads to it.
-void remove_gguf(const RepositoryCache& cache, const std::string& file) {
+void remove_file(const RepositoryCache& cache, const std::string& file) {
   const std::vector<std::string> parts = split_names(file);
   std::set<Path> unwanted;
   std::set<Path> wanted;
@@ -143,7 +144,7 @@ uint64_t remove_model(const std::string& model) {
   const std::list<Descriptor> locks = take_locks(cache, model);
   const uint64_t before = bytes_under(cache.folder());
   try {
-    if (!name->file.empty()) remove_gguf(cache, name->file);
+    if (!name->file.empty()) remove_file(cache, name->file);
     if (name->file.empty() || bytes_under(cache.folder() / "blobs") + bytes_under(cache.folder() / "snapshots") == 0) {
       // Once its references are gone it counts as incomplete, wherever the rest is cut short.
       std::filesystem::remove_all(cache.folder() / "refs");

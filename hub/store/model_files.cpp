@@ -7,18 +7,20 @@
 
 #include "spate/hub/formats/gguf.hpp"
 #include "spate/hub/formats/json.hpp"
+#include "spate/hub/formats/paddle.hpp"
 #include "spate/hub/formats/safetensors.hpp"
 
 namespace spate::hub {
 
 std::optional<RemoteName> RemoteName::of(const std::string& model) {
   const size_t slash = model.rfind('/');
-  const bool names_file = is_gguf_name(model) && std::ranges::count(model, '/') == 2;
+  const bool names_file = (is_gguf_name(model) || is_onnx_name(model)) && std::ranges::count(model, '/') == 2;
   const RemoteName name = names_file ? RemoteName{model.substr(0, slash), model.substr(slash + 1)} : RemoteName{model};
   return is_repository_id(name.repository) ? std::optional(name) : std::nullopt;
 }
 
 ModelFiles ModelFiles::of(const RepositoryCache& cache, const std::string& commit) {
+  if (cache.has(commit, kPaddleNetwork)) return {{std::string(kPaddleSettings)}, std::string(kPaddleNetwork)};
   const nlohmann::json type = member(read_json(cache.snapshot(commit) / kConfig), "model_type");
   if (type == "style_text_to_speech_2") {
     // A repository can't be listed by its files' addresses, so these are Kokoro's English voices by name.
@@ -42,6 +44,7 @@ ModelFiles ModelFiles::of(const RepositoryCache& cache, const std::string& commi
 }
 
 std::optional<std::string> first_missing(const RepositoryCache& cache, const std::string& commit) {
+  if (cache.has(commit, kPaddleNetwork)) return std::nullopt;
   if (!cache.has(commit, kConfig)) return std::string(kConfig);
   std::vector<std::string> needed{std::string(kTokenizer)};
   if (const ModelFiles files = ModelFiles::of(cache, commit); !files.weights.empty()) {

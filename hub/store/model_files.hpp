@@ -14,7 +14,7 @@ inline constexpr std::string_view kSpecialTokens = "special_tokens_map.json";
 inline constexpr std::string_view kChatTemplate = "chat_template.jinja";
 inline constexpr std::string_view kOnnxFile = "onnx/model.onnx";
 
-/// OWNER/NAME, or OWNER/NAME/FILE.gguf.
+/// OWNER/NAME, or OWNER/NAME/FILE.gguf or .onnx.
 struct RemoteName {
   static std::optional<RemoteName> of(const std::string& model);
 
@@ -24,7 +24,7 @@ struct RemoteName {
 
 /// The files that a kind of model has, besides its config and its tokenizer.
 struct ModelFiles {
-  /// By the snapshot's config, which is there.
+  /// By the snapshot's config, or its network from PaddlePaddle; one of them is there.
   static ModelFiles of(const RepositoryCache& cache, const std::string& commit);
 
   std::vector<std::string> optional;

@@ -84,7 +84,7 @@ bool RemoteRepository::fetch(std::string_view file) {
 }
 
 void RemoteRepository::require(std::string_view file) {
-  if (!fetch(file)) fail("the repository has no {}", file);
+  if (!fetch(file)) throw MissingFile(file);
 }
 
 void RemoteRepository::download(const RemoteFile& file) {
@@ -168,7 +168,7 @@ void RemoteRepository::refused(const HttpResponse& response, std::string_view fi
   const std::string code = response.header("x-error-code");
   if (code == "GatedRepo") fail("it is gated: accept its terms at {}/{}, and set HF_TOKEN", endpoint_, id_);
   if (code == "RevisionNotFound") fail("the repository has no revision '{}'", options_.revision);
-  if (code == "EntryNotFound") fail("the repository has no {}", file);
+  if (code == "EntryNotFound") throw MissingFile(file);
   // The server doesn't tell a private repository from a missing one.
   if (commit_.empty() && (response.status == 401 || response.status == 403 || response.status == 404)) {
     fail(

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "spate/compiler/base/error.hpp"
 #include "spate/hub/store/cache.hpp"
 #include "spate/hub/store/http.hpp"
 #include "spate/hub/store/partial_blob.hpp"
@@ -14,6 +15,12 @@
 #include "spate/hub/store/store.hpp"
 
 namespace spate::hub {
+
+/// The repository is there, but not a file that it needs.
+class MissingFile : public Error {
+ public:
+  explicit MissingFile(std::string_view file) : Error("the repository has no " + std::string(file)) {}
+};
 
 /// A repository on a Hugging Face server, from which files are brought into the cache. All come from one commit.
 class RemoteRepository {

@@ -10,6 +10,7 @@
 #include "spate/compiler/base/text.hpp"
 #include "spate/hub/formats/gguf.hpp"
 #include "spate/hub/formats/json.hpp"
+#include "spate/hub/formats/paddle.hpp"
 #include "spate/hub/formats/safetensors.hpp"
 #include "spate/hub/store/model_files.hpp"
 #include "spate/hub/store/repository.hpp"
@@ -31,7 +32,7 @@ bool has_optional_files(const RepositoryCache& cache, const std::string& commit)
   });
 }
 
-fs::path fetch_model(const HubSettings& settings, const std::string& id, const FetchOptions& options) {
+fs::path fetch_configured(const HubSettings& settings, const std::string& id, const FetchOptions& options) {
   const RepositoryCache cache(settings.cache, id);
   RemoteRepository repository(settings, id, options, kConfig);
   const fs::path snapshot = cache.snapshot(repository.commit());
@@ -48,6 +49,29 @@ fs::path fetch_model(const HubSettings& settings, const std::string& id, const F
   }
   cache.set_commit(options.revision, repository.commit());
   return snapshot;
+}
+
+/// None when the repository isn't one of PaddlePaddle's.
+std::optional<fs::path> fetch_paddle(const HubSettings& settings, const std::string& id, const FetchOptions& options) {
+  const RepositoryCache cache(settings.cache, id);
+  try {
+    RemoteRepository repository(settings, id, options, kPaddleNetwork);
+    repository.fetch(kPaddleSettings);
+    repository.require(kPaddleNetwork);
+    cache.set_commit(options.revision, repository.commit());
+    return cache.snapshot(repository.commit());
+  } catch (const MissingFile&) {
+    return std::nullopt;
+  }
+}
+
+fs::path fetch_model(const HubSettings& settings, const std::string& id, const FetchOptions& options) {
+  try {
+    return fetch_configured(settings, id, options);
+  } catch (const MissingFile&) {
+    if (const std::optional<fs::path> snapshot = fetch_paddle(settings, id, options)) return *snapshot;
+    throw;
+  }
 }
 
 fs::path resolve_repository(const std::string& id, FetchOptions options) {
@@ -76,8 +100,8 @@ fs::path resolve_repository(const std::string& id, FetchOptions options) {
   return fetch_model(settings, id, options);
 }
 
-/// `file` is the path of a GGUF file in the repository.
-fs::path resolve_gguf(const std::string& id, const std::string& file, const FetchOptions& options) {
+/// `file` is the path of a GGUF or an ONNX file in the repository.
+fs::path resolve_file(const std::string& id, const std::string& file, const FetchOptions& options) {
   const HubSettings settings = HubSettings::from_environment();
   const RepositoryCache cache(settings.cache, id);
   const std::vector<std::string> files = split_names(file);
@@ -88,18 +112,19 @@ fs::path resolve_gguf(const std::string& id, const std::string& file, const Fetc
   }
   if (settings.offline) fail("HF_HUB_OFFLINE is set, and {} doesn't hold it", settings.cache.string());
   RemoteRepository repository(settings, id, options, file);
+  if (file == kPaddleNetwork) repository.fetch(kPaddleSettings);
   for (const std::string& name : files) repository.require(name);
   cache.set_commit(options.revision, repository.commit());
   return cache.snapshot(repository.commit()) / file;
 }
 
-/// A folder with no config.json stands for its one GGUF model.
+/// A folder with no config.json stands for its one GGUF or ONNX model.
 fs::path model_in(const fs::path& folder) {
   std::error_code error;
   if (fs::exists(fs::symlink_status(folder / kConfig, error))) return folder;
   std::set<std::string> models;
   for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
-    if (is_gguf_name(entry->path())) models.insert(split_names(entry->path().filename()).front());
+    if (is_gguf_name(entry->path()) || is_onnx_name(entry->path())) models.insert(split_names(entry->path().filename()).front());
   }
   if (models.size() > 1) fail("{} holds several models; name one: {}", folder.string(), fmt::join(models, ", "));
   return models.empty() ? folder : folder / *models.begin();
@@ -122,12 +147,13 @@ std::string suggestion(const fs::path& path) {
 }
 
 /// A file stands for its folder, unless it may hold weights other than those which the folder would give.
-fs::path folder_of(const fs::path& file) {
+fs::path model_of(const fs::path& file) {
   fs::path folder = file.has_parent_path() ? file.parent_path() : ".";
   const std::string name = file.filename();
   if (file.extension() == ".json" || name == kChatTemplate || name == kWeightsFile) return folder;
   if (const fs::path whole = fs::absolute(file); whole.string().ends_with(fmt::format("/{}", kOnnxFile)))
     return whole.parent_path().parent_path();
+  if (is_onnx_name(file)) return file;
   const fs::path index = folder / kWeightsIndexFile;
   const bool sharded = !fs::exists(folder / kWeightsFile) && fs::exists(index);
   if (sharded && std::ranges::contains(shard_names(index), name)) return folder;
@@ -142,7 +168,7 @@ fs::path resolve_model(const std::string& model, const FetchOptions& options) {
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
   if (fs::is_directory(status)) return model_in(path);
-  if (fs::exists(status)) return starts_as_gguf(path) ? path : folder_of(path);
+  if (fs::exists(status)) return starts_as_gguf(path) ? path : model_of(path);
   if (!RemoteName::of(model)) {
     fail("can't open the model '{}': {}{}; nor is it a repository id, such as HuggingFaceTB/SmolLM2-135M-Instruct",
          model, error.message(), suggestion(path));
@@ -158,7 +184,7 @@ fs::path pull_model(const std::string& model, const FetchOptions& options) {
   const std::optional<RemoteName> name = RemoteName::of(model);
   if (!name) fail("{:.200?} is neither a repository id, OWNER/NAME, nor OWNER/NAME/FILE.gguf", model);
   try {
-    if (!name->file.empty()) return resolve_gguf(name->repository, name->file, options);
+    if (!name->file.empty()) return resolve_file(name->repository, name->file, options);
     return resolve_repository(model, options);
   } catch (const Error& failure) {
     fail("can't fetch the model '{}': {}", model, failure.what());

@@ -16,8 +16,8 @@ struct FetchOptions {
   std::chrono::seconds stall_timeout{30};      ///< A connection that is silent for so long counts as dropped.
 };
 
-/// A model's GGUF file, or the folder that holds its files. `model` is one of those, a file in the folder, a Hugging
-/// Face repository id, or OWNER/NAME/FILE.gguf. The last two are fetched into the standard cache unless they are
+/// A model's GGUF or ONNX file, or the folder that holds its files. `model` is one of those, a file in the folder, a
+/// Hugging Face repository id, or OWNER/NAME/FILE. The last two are fetched into the standard cache unless they are
 /// complete there. Throws an Error that names the cause.
 std::filesystem::path resolve_model(const std::string& model, const FetchOptions& options = {});
 

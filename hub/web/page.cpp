@@ -21,6 +21,12 @@ constexpr std::string_view kChatScript =
 constexpr std::string_view kSpeechScript =
 #include "speech.js.inc"
     ;
+constexpr std::string_view kOcrScript =
+#include "ocr.js.inc"
+    ;
+constexpr std::string_view kOcrStyle =
+#include "ocr.css.inc"
+    ;
 
 http::Route file_route(const char* path, const std::string& type, std::string_view text) {
   const http::Answer answer{"text/" + type + "; charset=utf-8", std::string(text)};
@@ -38,7 +44,9 @@ std::vector<http::Route> page_routes() {
           file_route("/api.js", "javascript", kApiScript),
           file_route("/status.js", "javascript", kStatusScript),
           file_route("/chat.js", "javascript", kChatScript),
-          file_route("/speech.js", "javascript", kSpeechScript)};
+          file_route("/speech.js", "javascript", kSpeechScript),
+          file_route("/ocr.js", "javascript", kOcrScript),
+          file_route("/ocr.css", "css", kOcrStyle)};
 }
 
 }  // namespace spate::hub

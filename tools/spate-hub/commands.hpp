@@ -42,6 +42,14 @@ struct TranscribeOptions {
 
 void transcribe(const CommonOptions& common, TranscribeOptions options);
 
+struct OcrOptions {
+  std::string image;  ///< Or - for standard input.
+  std::optional<std::string> recognizer;
+};
+
+/// The model is the detector.
+void find_text(const CommonOptions& common, const OcrOptions& options);
+
 void pull_models(const std::vector<std::string>& models);
 void list_models(bool as_json);
 void remove_models(const std::vector<std::string>& models);

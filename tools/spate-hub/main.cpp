@@ -66,11 +66,19 @@ void add_transcribe_options(CLI::App& command, hub::TranscribeOptions& options) 
   command.add_option("--prompt", options.listening.prompt, "Text that shows the spelling and style to follow");
 }
 
+void add_ocr_options(CLI::App& command, hub::CommonOptions& common, hub::OcrOptions& options) {
+  command.add_option("DETECTOR", common.model, "A Hugging Face repository id, a folder, or an ONNX file")->required();
+  command.add_option("IMAGE", options.image, "A PNG, JPEG or WebP file, or - for standard input")->required();
+  command.add_option("--recognizer", options.recognizer, "A model that reads the lines, named as the detector is")
+      ->type_name("MODEL");
+  add_device_options(command, common);
+}
+
 void add_store_commands(CLI::App& app) {
   const auto models = std::make_shared<std::vector<std::string>>();
   const auto add = [&](const char* name, const char* meaning, void (*run)(const std::vector<std::string>&)) {
     CLI::App& command = *app.add_subcommand(name, meaning)->callback([models, run] { run(*models); });
-    command.add_option("MODEL", *models, "OWNER/NAME, or OWNER/NAME/FILE.gguf")->required();
+    command.add_option("MODEL", *models, "OWNER/NAME, or OWNER/NAME/FILE.gguf or .onnx")->required();
   };
   add("pull", "Download models, or bring them up to date", hub::pull_models);
   add("rm", "Remove downloaded models", hub::remove_models);
@@ -163,6 +171,9 @@ int main(int argc, char** argv) {
   CLI::App& transcribe_command = *app.add_subcommand("transcribe", "Turn speech into text");
   add_common_options(transcribe_command, common);
   add_transcribe_options(transcribe_command, listening);
+  hub::OcrOptions finding;
+  CLI::App& ocr_command = *app.add_subcommand("ocr", "Find the lines of text in a picture, and read them");
+  add_ocr_options(ocr_command, common, finding);
   hub::ServeOptions serving;
   CLI::App& serve_command = *app.add_subcommand("serve", "Serve models, with OpenAI's API and a web page");
   add_device_options(serve_command, common);
@@ -176,6 +187,7 @@ int main(int argc, char** argv) {
     if (bench_command) hub::bench(common, speed);
     if (speak_command) hub::speak(common, speaking);
     if (transcribe_command) hub::transcribe(common, listening);
+    if (ocr_command) hub::find_text(common, finding);
     if (serve_command) {
       hub::read_config(serve_command, serving);
       hub::serve(common, serving, argv);

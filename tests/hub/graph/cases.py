@@ -1,0 +1,46 @@
+"""Writes cases for the executor into a folder: NAME.onnx, and NAME.data, an ONNX file whose initialisers are
+input_0, ..., and the expected output_0, ...
+
+cases.py nodes FOLDER   ONNX's own node tests
+cases.py graphs FOLDER  those of graphs.py, with ONNX Runtime's outputs; and faulty ones, with no data
+"""
+
+import sys
+from pathlib import Path
+
+import onnx
+from onnx import helper, numpy_helper
+
+
+def write_data(path, tensors):
+    for name, tensor in tensors.items():
+        tensor.name = name
+    onnx.save(helper.make_model(helper.make_graph([], "data", [], [], list(tensors.values()))), path, "protobuf")
+
+
+def write_node_cases(folder):
+    for case in (Path(onnx.__file__).parent / "backend/test/data/node").iterdir():
+        name = case.name.removeprefix("test_")
+        (folder / f"{name}.onnx").symlink_to(case / "model.onnx")
+        graph = onnx.load(case / "model.onnx").graph
+        if all(port.type.HasField("tensor_type") for port in [*graph.input, *graph.output]):
+            files = (case / "test_data_set_0").glob("*.pb")
+            write_data(folder / f"{name}.data", {file.stem: onnx.load_tensor(file) for file in files})
+
+
+def write_graph_cases(folder):
+    import graphs
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    for name, (model, inputs) in graphs.sound().items():
+        onnx.save(model, folder / f"{name}.onnx")
+        outputs = onnxruntime.InferenceSession(model.SerializeToString(), options).run(None, {"x": inputs})
+        arrays = {"input_0": inputs, **{f"output_{i}": output for i, output in enumerate(outputs)}}
+        write_data(folder / f"{name}.data", {key: numpy_helper.from_array(array) for key, array in arrays.items()})
+    for name, model in graphs.faulty().items():
+        onnx.save(model, folder / f"{name}.onnx")
+
+
+{"nodes": write_node_cases, "graphs": write_graph_cases}[sys.argv[1]](Path(sys.argv[2]))
