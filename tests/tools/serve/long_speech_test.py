@@ -45,7 +45,9 @@ class LongSpeech(HubTest):
         speech, rate = soundfile.read(DATA / "jfk.wav")
         # Whisper skips a sentence that it has just heard, so no clip holds more than two.
         soundfile.write(self.folder / "long.flac", np.tile(np.append(speech, np.zeros(3 * rate)), 5), rate)
-        heard = json.loads(self.succeed("transcribe", WHISPER, self.folder / "long.flac", "--format=json").stdout)
+        # The tiny model mishears the start of one, in transformers too.
+        model = "openai/whisper-base"
+        heard = json.loads(self.succeed("transcribe", model, self.folder / "long.flac", "--format=json").stdout)
         once = (
             "and so my fellow americans ask not what your country can do for you ask what you can do for your country"
         )
