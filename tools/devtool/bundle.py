@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import lzma
+import os
 import re
 import shutil
 import tarfile
@@ -14,6 +15,7 @@ from .common import ROOT, DevError, output_of, project_files, run, say
 from .testing import find_programs
 
 LARGEST_BYTES = 64 << 20
+KOKORO = "onnx-community/Kokoro-82M-v1.0-ONNX"
 PROGRAMS = ["bin/spate", "bin/spate-hub", "bin/spate-bench-decode", "bin/spate-bench-kernels"]
 # Words in the names of the test programs that use no device.
 HOST_ONLY = [
@@ -50,6 +52,14 @@ def _libraries(programs: list[Path], with_slang: bool) -> dict[str, Path]:
     return {path.name: path for path in [*ours, *loaded] if "nvrtc" not in path.name}
 
 
+def _stage_kokoro(build: Path, folder: Path) -> None:
+    """What the benchmark of speech needs: the peer, and the network without its weights."""
+    shutil.copytree(dependencies.peer_modules(), folder / "source/tools", dirs_exist_ok=True)
+    model = output_of([build / "bin/spate-hub", "pull", KOKORO]).strip()
+    env = {**os.environ, "PYTHONPATH": str(dependencies.oracle_modules())}
+    run([dependencies.oracle_python(), "-B", "-m", "tools.bench.speech.outline", model, folder / "share/kokoro"], env)
+
+
 def _stage(build: Path, folder: Path, words: list[str], with_slang: bool) -> None:
     tests = set(find_programs(build, [])) - set(find_programs(build, HOST_ONLY))
     tests |= set(find_programs(build, ["_targets_cuda", "_listening", "_kokoro"]))
@@ -65,6 +75,7 @@ def _stage(build: Path, folder: Path, words: list[str], with_slang: bool) -> Non
     run([dependencies.toolchain() / "bin/x86_64-conda-linux-gnu-strip", *binaries])
     shutil.copytree(dependencies.oracle_modules() / "gguf", folder / "source/tools/gguf")
     shutil.copytree(dependencies.lexicons(), folder / "share/spate/misaki")
+    _stage_kokoro(build, folder)
     if (outside := ROOT.parent / "shared/reference-kernels").is_dir():
         (folder / "shared/reference-kernels").mkdir(parents=True)
         for path in outside.iterdir():
@@ -88,9 +99,7 @@ def bundle(build: Path, output: Path, words: list[str], with_slang: bool) -> Non
                     archive.add(entry, entry.name)
         size = draft.stat().st_size
         if size > LARGEST_BYTES:
-            raise DevError(
-                f"the bundle has {size >> 20} MiB of {LARGEST_BYTES >> 20}; name some tests, or give --no-slang"
-            )
+            raise DevError(f"the bundle has {size >> 20} MiB of {LARGEST_BYTES >> 20}; name the tests that it needs")
         draft.chmod(0o755)
         draft.replace(output)
     say(f"Wrote {output} ({size >> 20} MiB). Copy it to the GPU machine, and run it there.")

@@ -39,6 +39,7 @@ DRIVER_SUPPORT = "libegl=1.7 xorg-libxext=1.3"
 
 RATTLER = "py-rattler==0.30.0"
 ORACLE_WHEELS = "gguf==0.19.0 onnx==1.20.1 ml_dtypes==0.5.4 rapidocr==3.10.0 opencv-python-headless==5.1.0.95"
+PEER_WHEELS = "kokoro==0.9.4 loguru==0.8.0 attrs==25.4.0"
 SLANG_WHEEL = "slangpy==0.43.1"
 SLANG_SHA256 = "9e8b30da997ec58a9c76b9691be2ebabebe7e0a405831a064e67b4a317ce4138"
 MISAKI_WHEEL = "misaki==0.9.4"
@@ -112,14 +113,22 @@ def oracle_python() -> Path:
     return _conda_prefix("oracles", ORACLES) / "bin/python"
 
 
-def oracle_modules() -> Path:
-    """For that Python's path: `gguf`, `onnx` with its node tests, and `rapidocr`, from their makers' wheels."""
-
+def _modules(name: str, wheels: str) -> Path:
     def install(folder: Path) -> None:
         wanted = ["--only-binary=:all:", "--python-version=3.12", "--no-deps", "--target", str(folder)]
-        run([toolchain() / "bin/python", "-m", "pip", "install", "--quiet", *wanted, *ORACLE_WHEELS.split()])
+        run([toolchain() / "bin/python", "-m", "pip", "install", "--quiet", *wanted, *wheels.split()])
 
-    return _install_once("oracle-modules", ORACLE_WHEELS, install)
+    return _install_once(name, wheels, install)
+
+
+def oracle_modules() -> Path:
+    """For that Python's path: `gguf`, `onnx` with its node tests, and `rapidocr`, from their makers' wheels."""
+    return _modules("oracle-modules", ORACLE_WHEELS)
+
+
+def peer_modules() -> Path:
+    """Likewise, Kokoro's PyTorch package, which a benchmark runs beside ours."""
+    return _modules("peer-modules", PEER_WHEELS)
 
 
 def _extract_wheel(requirement: str, sha256: str, scratch: str) -> None:

@@ -110,7 +110,7 @@ def _parser() -> argparse.ArgumentParser:
     command = commands.add_parser("bundle", help="write one script that tests and benchmarks on a GPU machine")
     command.add_argument("-o", "--output", type=Path, default=ROOT / "build/spate-gpu.sh")
     command.add_argument("programs", nargs="*", help="only the test programs whose names hold one of these words")
-    command.add_argument("--no-slang", dest="slang", action="store_false", help="leave out Slang, which is large")
+    command.add_argument("--slang", action="store_true", help="add Slang, which is large, for the tests that need it")
     command.set_defaults(action=_bundle)
     return parser
 

@@ -71,11 +71,19 @@ def _benchmark_sharing(backends: list[str], env: dict[str, str]) -> bool:
     )
 
 
+def _benchmark_speech(backends: str, env: dict[str, str]) -> bool:
+    command = [sys.executable, "-m", "tools.bench.speech", f"--backends={backends}"]
+    command += [f"--program={BUNDLE / 'bin/spate-hub'}", f"--kokoro={BUNDLE / 'share/kokoro'}"]
+    return subprocess.run(command, env=env, cwd=ROOT, check=False).returncode == 0
+
+
 def main() -> bool:
     parser = argparse.ArgumentParser(prog="spate-gpu.sh", description=__doc__)
     parser.add_argument("programs", nargs="*", help="only the test programs whose names hold one of these words")
     parser.add_argument(
-        "--only", choices=["tests", "benchmarks", "kernels", "models", "sharing"], help="the last three are benchmarks"
+        "--only",
+        choices=["tests", "benchmarks", "kernels", "models", "sharing", "speech"],
+        help="those after the second are parts of it",
     )
     parser.add_argument("--filter", help="only the cases that match this GoogleTest filter")
     parser.add_argument("--backends", default="cuda,vulkan,webgpu", help="those that must work (default: %(default)s)")
@@ -94,6 +102,8 @@ def main() -> bool:
             passed &= _benchmark_model(name, options.backends.split(","), env)
     if options.only in (None, "benchmarks", "sharing"):
         passed &= _benchmark_sharing(options.backends.split(","), env)
+    if options.only in (None, "benchmarks", "speech"):
+        passed &= _benchmark_speech(options.backends, env)
     return passed
 
 

@@ -1,1 +1,1 @@
-spate_test(LIBRARIES spate::tools_bench_kernels_frame DEPENDS spate-bench-kernels)
+spate_test(LIBRARIES spate::tools_bench_kernels_frame DEPENDS spate-bench-kernels spate-hub)

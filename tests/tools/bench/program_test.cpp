@@ -51,5 +51,14 @@ TEST(Peers, KnowEveryCaseAndMakeATable) {
       EndsWith("| cuBLAS | 180.0 | **0.90** (200.0 µs), meets 0.85 | **0.45** (400.0 µs), misses 0.5 | not run |\n"));
 }
 
+TEST(BenchSpeech, TimesOnlyRightTranscripts) {
+  const std::optional<std::string> python = environment("SPATE_ORACLE_PYTHON");
+  if (!python) GTEST_SKIP() << "SPATE_ORACLE_PYTHON names no Python with PyTorch";
+  const Finished done =
+      run_process({*python, "-B", source_path("tests/tools/bench/speech_checks.py"), program_path("spate-hub")});
+  EXPECT_EQ(done.status, 0) << done.err;
+  EXPECT_THAT(done.out, AllOf(HasSubstr("Whisper"), HasSubstr("Parakeet")));
+}
+
 }  // namespace
 }  // namespace spate::test

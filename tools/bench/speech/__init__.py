@@ -1,0 +1,1 @@
+"""Times speech in and out beside the models' own PyTorch code, on random weights."""
