@@ -67,7 +67,7 @@ Value Value::of(const Shape& shape, std::vector<int64_t> integers) {
 
 Order Value::order() const {
   Order axes = row_major_order(rank());
-  std::ranges::stable_sort(axes, std::greater{}, [&](size_t axis) { return std::abs(strides[axis]); });
+  std::ranges::stable_sort(axes, std::greater{}, [&](size_t axis) { return shape[axis] == 1 ? INT64_MAX : std::abs(strides[axis]); });
   return axes;
 }
 

@@ -51,7 +51,7 @@ struct Value {
   int64_t count() const { return count_of(shape); }
   bool is_known() const { return storage->known; }
   bool is_integer() const { return storage->element == Element::Integer; }
-  /// That in which its elements lie.
+  /// That in which its elements lie. The axes of size 1 come first.
   Order order() const;
   /// Whether it starts its storage, and lies in that order with no gaps.
   bool is_dense(const Order& wanted) const;

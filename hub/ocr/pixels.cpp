@@ -11,17 +11,22 @@ Picture black_picture(uint32_t width, uint32_t height) {
 
 uint8_t level_of(float value) { return static_cast<uint8_t>(std::lrint(std::clamp(value, 0.0F, 255.0F))); }
 
+/// The two pixels round a result's centre, with shares that add up to 2¹¹.
 struct Between {
+  Between(uint32_t result, uint32_t results, uint32_t size) {
+    const auto at = static_cast<float>(((result + 0.5) * (1.0 * size / results)) - 0.5);
+    const float before = std::floor(at);
+    first = static_cast<size_t>(std::max(before, 0.0F));
+    second = std::min<size_t>(static_cast<size_t>(before + 1), size - 1);
+    first_share = std::lrint((1 - (at - before)) * 2048);
+    second_share = std::lrint((at - before) * 2048);
+  }
+
   size_t first = 0;
   size_t second = 0;
-  float share = 0;  ///< The second's.
+  int64_t first_share = 0;
+  int64_t second_share = 0;
 };
-
-Between between(uint32_t result, uint32_t results, uint32_t size) {
-  const double at = std::clamp(((result + 0.5) * size / results) - 0.5, 0.0, size - 1.0);
-  const auto first = static_cast<size_t>(at);
-  return {first, std::min<size_t>(first + 1, size - 1), static_cast<float>(at - std::floor(at))};
-}
 
 struct CubicTaps {
   CubicTaps(double position, uint32_t size) {
@@ -66,21 +71,22 @@ class Perspective {
 
 Picture resized(const Picture& picture, uint32_t width, uint32_t height) {
   if (width == picture.width && height == picture.height) return picture;
-  std::vector<Between> columns(width);
-  for (uint32_t x = 0; x < width; ++x) columns[x] = between(x, width, picture.width);
+  std::vector<Between> columns;
+  columns.reserve(width);
+  for (uint32_t x = 0; x < width; ++x) columns.emplace_back(x, width, picture.width);
   Picture result = black_picture(width, height);
   auto next = result.rgb.begin();
   for (uint32_t y = 0; y < height; ++y) {
-    const Between rows = between(y, height, picture.height);
+    const Between rows(y, height, picture.height);
     for (const Between& column : columns) {
       for (size_t channel = 0; channel < 3; ++channel) {
-        const auto of_row = [&](size_t row) {
-          const float first = picture.rgb[(((row * picture.width) + column.first) * 3) + channel];
-          const float second = picture.rgb[(((row * picture.width) + column.second) * 3) + channel];
-          return first + ((second - first) * column.share);
+        const auto quarters_from = [&](size_t row, int64_t share) {
+          const auto level = [&](size_t x) { return picture.rgb[(((row * picture.width) + x) * 3) + channel]; };
+          const int64_t across = (level(column.first) * column.first_share) + (level(column.second) * column.second_share);
+          return (across >> 4) * share >> 16;
         };
-        const float upper = of_row(rows.first);
-        *next++ = level_of(upper + ((of_row(rows.second) - upper) * rows.share));
+        *next++ = static_cast<uint8_t>(
+            (quarters_from(rows.first, rows.first_share) + quarters_from(rows.second, rows.second_share) + 2) / 4);
       }
     }
   }

@@ -8,7 +8,7 @@
 // What the host does to pictures before the networks see them. The filters are those that PP-OCR is trained with.
 namespace spate::hub::ocr {
 
-/// Bilinear, with no smoothing when it shrinks.
+/// Bilinear, with no smoothing when it shrinks. It rounds as OpenCV does, as one level can move a box by a pixel.
 Picture resized(const Picture& picture, uint32_t width, uint32_t height);
 /// With that many black rows above, and as many below.
 Picture with_margins(const Picture& picture, uint32_t rows);

@@ -45,7 +45,7 @@ void add_reduction(Planner& planner, const Value& x, const Value& y, const kerne
 }
 
 /// The axes are distinct, and stay with a size of 1.
-Value reduced(Planner& planner, Value x, const Order& axes, Summary summary) {
+Value reduced(Planner& planner, Value x, Order axes, Summary summary) {
   Shape shape = x.shape;
   for (const size_t axis : axes) shape[axis] = 1;
   const uint32_t length = count_over(x.shape, axes);
@@ -54,6 +54,7 @@ Value reduced(Planner& planner, Value x, const Order& axes, Summary summary) {
     const float beyond = summary.reduction == Reduction::Largest ? -INFINITY : INFINITY;
     return Value::scalar(summary.is_mean ? NAN : summary.reduction == Reduction::Sum ? 0 : beyond).expanded(shape);
   }
+  std::erase_if(axes, [&](size_t axis) { return x.shape[axis] == 1; });
   const Order order = order_that_joins(x, axes);
   const size_t first = std::ranges::find_first_of(order, axes) - order.begin();
   kernels::AxisShape along{count_over(x.shape, std::span(order).first(first)), length,

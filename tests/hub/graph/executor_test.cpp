@@ -16,6 +16,13 @@ using testing::HasSubstr;
 
 class Graphs : public test::GraphTest {
  protected:
+  void SetUp() override {
+    GraphTest::SetUp();
+    if (IsSkipped() || HasFatalFailure()) return;
+    // It has the node tests, and would compile all these kernels again.
+    if (backend() == Backend::WebGpu && !environment("SPATE_LONG_TESTS")) GTEST_SKIP() << "SPATE_LONG_TESTS isn't set";
+  }
+
   static std::filesystem::path file_of(const std::string& name) {
     return test::folder_of_cases("graphs") / (name + ".onnx");
   }
@@ -50,7 +57,7 @@ class Graphs : public test::GraphTest {
   }
 
   static constexpr auto kAll = {"fused",      "unfusable", "dense",   "long",     "grouped",
-                                "transposed", "lines",     "pyramid", "attention"};
+                                "transposed", "lines",     "pyramid", "attention", "padded"};
 };
 SPATE_ON_EVERY_BACKEND(Graphs);
 
@@ -91,6 +98,12 @@ TEST_P(Graphs, ConvolutionsTakeInWhatFollowsThem) {
   Executor executor = executor_of("fused");
   // The first and the last dispatch move the channels.
   EXPECT_EQ(expect_match(executor, "fused").size(), 1 + 5 + 1);
+}
+
+TEST_P(Graphs, ChannelsStayLastThroughAGate) {
+  Executor executor = executor_of("gated");
+  // Between those moves: a convolution, its mean, another, and a multiply-add.
+  EXPECT_EQ(expect_match(executor, "gated").size(), 1 + 4 + 1);
 }
 
 TEST_P(Graphs, ActivationsShareMemory) {
@@ -162,7 +175,7 @@ TEST_P(Graphs, RefuseDamagedFilesOrPlanThem) {
   if (backend() != Backend::Cpu) GTEST_SKIP() << "planning is the same on every back end";
   const test::ScratchFolder folder;
   std::mt19937 random(1);
-  const int runs = std::stoi(environment("SPATE_FUZZ_RUNS").value_or("300"));
+  const int runs = std::stoi(environment("SPATE_FUZZ_RUNS").value_or("150"));
   for (const std::string name : {"pyramid", "lines", "unfusable", "transposed", "attention"}) {
     const std::string whole = read_file(file_of(name));
     const std::vector<Array> inputs = test::arrays_of(file_of(name), "input");

@@ -45,7 +45,7 @@ class Net:
         x = helper.make_tensor_value_info("x", TensorProto.FLOAT, [f"size{i}" for i in range(rank)])
         ports = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs]
         graph = helper.make_graph(self.nodes, "case", [x], ports, self.constants)
-        return helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", self.opset)])
+        return helper.make_model(graph, ir_version=9, opset_imports=[helper.make_opsetid("", self.opset)])
 
     def case(self, shape, *outputs):
         return self.model(len(shape), *outputs), noise(*shape)
@@ -122,8 +122,7 @@ def pyramid():
     """Operators on what lies with its channels last."""
     net = Net()
     a = net.conv("x", 3, 8, 1, 1)
-    gate = net.HardSigmoid(net.conv(net.GlobalAveragePool(a), 8, 8, 1, 1))
-    small = net.AveragePool(net.Add(a, net.Mul(a, gate)), kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
+    small = net.AveragePool(a, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
     doubling = np.float32([1, 1, 2, 2])
     large = [net.Resize(small, "", doubling, mode=mode) for mode in ("nearest", "linear")]
     joined = net.Concat(*large, net.MaxPool(a, kernel_shape=[2, 2], auto_pad="SAME_UPPER"), "x", axis=1)
@@ -148,6 +147,19 @@ def attention():
     return net.case([2, 7, 30], y, head, net.Softmax("x"))
 
 
+def gated():
+    net = Net()
+    a = net.conv("x", 3, 8, 1, 1)
+    gate = net.HardSigmoid(net.conv(net.GlobalAveragePool(a), 8, 8, 1, 1))
+    return net.case([1, 3, 6, 10], net.Add(a, net.Mul(a, gate)))
+
+
+def padded():
+    net = Net(opset=19)
+    outputs = [net.Pad("x", [0, 1, 2, 3, 0, 2, 3, 1], mode=mode) for mode in ("edge", "reflect", "wrap")]
+    return net.case([2, 3, 4, 5], *outputs)
+
+
 def chain():
     net = Net()
     y = "x"
@@ -157,7 +169,7 @@ def chain():
 
 
 def sound():
-    makers = (fused, unfusable, dense, long, grouped, transposed, lines, pyramid, attention, chain)
+    makers = (fused, unfusable, dense, long, grouped, transposed, lines, pyramid, attention, gated, padded, chain)
     return {make.__name__: make() for make in makers}
 
 

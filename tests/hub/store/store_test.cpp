@@ -1,4 +1,5 @@
 #include "spate/hub/store/store.hpp"
+#include "spate/hub/store/inventory.hpp"
 
 #include <csignal>
 #include <cstdlib>
@@ -90,6 +91,30 @@ TEST_F(Store, AGgufFileIsAModelAndSoIsAFolderOfOne) {
   EXPECT_EQ(fetch(blob), blob);
   home.write("one/small.GGUF", "x");
   EXPECT_THAT(fetch_error(first.parent_path()), HasSubstr("name one: big-00001-of-00002.gguf, small.GGUF"));
+}
+
+TEST_F(Store, AnOnnxFileIsAModelAndSoIsAFolderOfOne) {
+  const fs::path file = home.write("one/det.onnx", "x");
+  EXPECT_EQ(fetch(file), file);
+  EXPECT_EQ(fetch(file.parent_path()), file);
+  home.write("one/rec.onnx", "x");
+  EXPECT_THAT(fetch_error(file.parent_path()), HasSubstr("name one: det.onnx, rec.onnx"));
+
+  server.files = {{"det.onnx", "network"}};
+  EXPECT_EQ(read_file(fetch("owner/model/det.onnx")), "network");
+  ASSERT_EQ(stored_models().size(), 1);
+  EXPECT_EQ(stored_models()[0].name, "owner/model/det.onnx");
+}
+
+TEST_F(Store, ARepositoryFromPaddlePaddleIsFetchedOnce) {
+  server.files = {{"inference.onnx", "network"}, {"inference.yml", "settings"}};
+  const fs::path folder = fetch();
+  expect_whole(folder);
+  server.take_requests();
+  EXPECT_EQ(fetch(), folder);
+  EXPECT_THAT(server.take_requests(), IsEmpty());
+  ASSERT_EQ(stored_models().size(), 1);
+  EXPECT_EQ(stored_path("owner/model"), folder);
 }
 
 TEST_F(Store, AGgufFileIsFetchedWithTheRestOfItsSplit) {

@@ -39,7 +39,7 @@ def wide():
 
 
 def tiny():
-    return drawn((34, 20), [("Hi 5", (17, 10), 14, 0)])
+    return drawn((36, 28), [("Hi 5", (18, 14), 11, 0)])
 
 
 def blank():
@@ -77,3 +77,9 @@ def tall():
 
 def dot():
     return Image.new("RGB", (1, 1), "white")
+
+
+def bar():
+    picture = Image.new("RGB", (200, 200), "white")
+    picture.paste("black", (40, 90, 160, 110))
+    return picture
