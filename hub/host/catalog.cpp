@@ -31,7 +31,7 @@ std::shared_ptr<ServedModel> Catalog::make(const std::string& name, const std::f
     return std::make_shared<ServedSpeaker>(name, path, host_.facilities(), options_.speech);
   if (type == ModelType::SpeechToText)
     return std::make_shared<ServedListener>(name, path, host_.facilities(), options_.speech);
-  if (ocr::Model::knows(path)) {
+  if (ocr::Model::may_be_at(path)) {
     return std::make_shared<ServedOcr>(name, path, host_.facilities(), options_.speech.most_requests,
                                        options_.speech.precision);
   }

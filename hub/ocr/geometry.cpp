@@ -1,7 +1,6 @@
 #include "spate/hub/ocr/geometry.hpp"
 
 #include <algorithm>
-#include <ranges>
 
 namespace spate::hub::ocr {
 namespace {
@@ -25,6 +24,15 @@ std::vector<Point> convex_hull(std::vector<Point> points) {
   return hull;
 }
 
+/// A level top and a level bottom give one rectangle, but for its rounding. PP-OCR's is the bottom's.
+std::vector<Point> edges_to_try(const std::vector<Point>& hull) {
+  std::vector<Point> edges;
+  for (size_t i = 0; i < hull.size() && hull.size() > 1; ++i) edges.push_back(hull[(i + 1) % hull.size()] - hull[i]);
+  const auto is_level = [](Point edge) { return edge.y == 0; };
+  if (std::ranges::count_if(edges, is_level) == 2) edges.erase(std::ranges::find_if(edges, is_level));
+  return edges;
+}
+
 }  // namespace
 
 Quad in_reading_order(Quad corners) {
@@ -38,20 +46,22 @@ Quad in_reading_order(Quad corners) {
 Quad smallest_rectangle(std::vector<Point> points) {
   const std::vector<Point> hull = convex_hull(std::move(points));
   Quad best{hull[0], hull[0], hull[0], hull[0]};
-  double least = INFINITY;
-  for (size_t i = 0; i < hull.size() && hull.size() > 1; ++i) {
-    const Point edge = hull[(i + 1) % hull.size()] - hull[i];
-    const Point along{edge.x / edge.length(), edge.y / edge.length()};
+  float least = INFINITY;
+  for (const Point edge : edges_to_try(hull)) {
+    Point along = edge * static_cast<float>(1 / std::hypot(double{edge.x}, double{edge.y}));
+    while (along.x <= 0 || along.y < 0) along = {-along.y, along.x};
     const Point across{-along.y, along.x};
-    const auto extent = [&](Point direction) {
-      return std::ranges::minmax(hull | std::views::transform([&](Point point) { return point.dot(direction); }));
-    };
-    const auto [left, right] = extent(along);
-    const auto [top, bottom] = extent(across);
-    if ((right - left) * (bottom - top) >= least) continue;
-    least = (right - left) * (bottom - top);
-    best = {(along * left) + (across * top), (along * right) + (across * top), (along * right) + (across * bottom),
-            (along * left) + (across * bottom)};
+    const auto [left, right] = std::ranges::minmax(hull, {}, [&](Point point) { return point.dot(along); });
+    const auto [top, bottom] = std::ranges::minmax(hull, {}, [&](Point point) { return point.dot(across); });
+    const Point sides{(right - left).dot(along), (bottom - top).dot(across)};
+    if (sides.x * sides.y >= least) continue;
+    least = sides.x * sides.y;
+    const Point corner = ((along * left.dot(along)) + (across * top.dot(across))) * (1 / along.dot(along));
+    const Point half_width = along * (sides.x / 2);
+    const Point half_height = across * (sides.y / 2);
+    const Point centre = corner + (half_width + half_height);
+    best = {centre - half_width - half_height, centre + half_width - half_height, centre + half_width + half_height,
+            centre - half_width + half_height};
   }
   return in_reading_order(best);
 }

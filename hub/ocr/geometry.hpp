@@ -6,18 +6,19 @@
 
 namespace spate::hub::ocr {
 
-/// In pixels, from the top left.
+/// In pixels, from the top left. PP-OCR cuts the corners of its rectangles down to whole pixels, so their rounding errors
+/// move boxes. These are f32, as its own are, so that they move alike.
 struct Point {
   Point operator+(Point other) const { return {x + other.x, y + other.y}; }
   Point operator-(Point other) const { return {x - other.x, y - other.y}; }
-  Point operator*(double factor) const { return {x * factor, y * factor}; }
+  Point operator*(float factor) const { return {x * factor, y * factor}; }
   auto operator<=>(const Point&) const = default;
-  double dot(Point other) const { return (x * other.x) + (y * other.y); }
-  double cross(Point other) const { return (x * other.y) - (y * other.x); }
-  double length() const { return std::hypot(x, y); }
+  float dot(Point other) const { return (x * other.x) + (y * other.y); }
+  float cross(Point other) const { return (x * other.y) - (y * other.x); }
+  float length() const { return std::hypot(x, y); }
 
-  double x = 0;
-  double y = 0;
+  float x = 0;
+  float y = 0;
 };
 
 /// Clockwise from the top left.

@@ -1,5 +1,7 @@
 #include "spate/hub/ocr/model.hpp"
 
+#include <mutex>
+
 #include "spate/compiler/base/fail.hpp"
 #include "spate/hub/formats/paddle.hpp"
 #include "spate/hub/ocr/characters.hpp"
@@ -17,14 +19,29 @@ std::vector<OnnxNode> picking_nodes(const std::string& odds) {
 
 std::string_view name_of(Role role) { return role == Role::Detector ? "text detector" : "text recogniser"; }
 
-bool Model::knows(const std::filesystem::path& path) {
+bool Model::may_be_at(const std::filesystem::path& path) {
   std::error_code ignored;
   return std::filesystem::is_directory(path, ignored) ? std::filesystem::exists(path / kPaddleNetwork, ignored)
                                                       : is_onnx_name(path);
 }
 
+bool Model::knows(const std::filesystem::path& path) {
+  if (!may_be_at(path)) return false;
+  static std::mutex mutex;
+  static std::map<std::pair<std::filesystem::path, std::filesystem::file_time_type>, bool> verdicts;
+  std::error_code ignored;
+  const std::scoped_lock lock(mutex);
+  const auto [entry, is_new] = verdicts.try_emplace({path, std::filesystem::last_write_time(path, ignored)}, true);
+  try {
+    if (is_new) Model{path};
+  } catch (const Error&) {
+    entry->second = false;
+  }
+  return entry->second;
+}
+
 Model::Model(const std::filesystem::path& path) {
-  if (!knows(path))
+  if (!may_be_at(path))
     fail("{} is no PP-OCR model: that is a FILE.onnx, or a folder with {}", path.string(), kPaddleNetwork);
   const std::filesystem::path network = std::filesystem::is_directory(path) ? path / kPaddleNetwork : path;
   const OnnxFile file(network);

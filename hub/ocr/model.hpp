@@ -18,6 +18,8 @@ inline constexpr int64_t kMostColumns = 160 * kLineHeight;
 /// One of PP-OCR's two networks, on the host.
 struct Model {
   /// Whether the path is an ONNX file, or a folder as PaddlePaddle publishes. It doesn't read the network.
+  static bool may_be_at(const std::filesystem::path& path);
+  /// Whether it is one, too. A file is read once, until it changes, as the server asks this of the store again and again.
   static bool knows(const std::filesystem::path& path);
   /// Throws an Error that names the file and the fault.
   explicit Model(const std::filesystem::path& path);

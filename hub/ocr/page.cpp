@@ -52,7 +52,7 @@ void sort_for_reading(std::vector<Region>& lines) {
 }  // namespace
 
 Page::Page(const Picture& picture)
-    : original_size_{static_cast<double>(picture.width), static_cast<double>(picture.height)},
+    : original_size_{static_cast<float>(picture.width), static_cast<float>(picture.height)},
       picture_(within_bounds(picture)) {
   if (picture_.height > kShortestPageSide && picture_.width <= kFlattestPage * picture_.height) return;
   margin_ = ((2 * std::max(picture_.width / kFlattestPage, kShortestPageSide)) - picture_.height) / 2;
@@ -66,8 +66,9 @@ std::vector<Region> Page::find_lines(const Infer& detect) const {
   if (odds.shape != wanted || odds.floats.empty())
     fail("the detector gives the shape {}, and a text detector would give floats of {}", odds.shape, wanted);
 
-  const auto on_page = [](double at, int64_t seen, uint32_t size) {
-    return std::clamp(std::nearbyint(at / static_cast<double>(seen) * size), 0.0, size - 1.0);
+  const auto on_page = [](float at, int64_t seen, uint32_t size) {
+    const auto whole = static_cast<float>(size);
+    return std::clamp(std::nearbyint(at / static_cast<float>(seen) * whole), 0.0F, whole - 1);
   };
   std::vector<Region> lines = regions_of(odds.floats, static_cast<uint32_t>(wanted[3]));
   for (Region& line : lines) {
@@ -88,9 +89,12 @@ Picture Page::line_in(const Quad& box) const {
 }
 
 Quad Page::in_picture(Quad box) const {
+  const auto scaled = [](double at, uint32_t size, float original) {
+    return std::clamp(static_cast<float>(at * original / size), 0.0F, original);
+  };
   for (Point& corner : box) {
-    corner.x = std::clamp(corner.x * original_size_.x / picture_.width, 0.0, original_size_.x);
-    corner.y = std::clamp((corner.y - margin_) * original_size_.y / (picture_.height - (2 * margin_)), 0.0, original_size_.y);
+    corner = {scaled(corner.x, picture_.width, original_size_.x),
+              scaled(double{corner.y} - margin_, picture_.height - (2 * margin_), original_size_.y)};
   }
   return box;
 }

@@ -53,7 +53,7 @@ class Perspective {
     const Point skew = quad[0] - quad[1] + quad[2] - quad[3];
     const Point right = quad[1] - quad[2];
     const Point bottom = quad[3] - quad[2];
-    if (const double area = right.cross(bottom); area != 0) depth_ = {skew.cross(bottom) / area, right.cross(skew) / area};
+    if (const float area = right.cross(bottom); area != 0) depth_ = {skew.cross(bottom) / area, right.cross(skew) / area};
     across_ = (quad[1] * (1 + depth_.x)) - quad[0];
     down_ = (quad[3] * (1 + depth_.y)) - quad[0];
   }
@@ -105,7 +105,7 @@ Picture cut_out(const Picture& picture, const Quad& quad, uint32_t width, uint32
   auto next = result.rgb.begin();
   for (uint32_t y = 0; y < height; ++y) {
     for (uint32_t x = 0; x < width; ++x) {
-      const Point at = perspective({1.0 * x / width, 1.0 * y / height});
+      const Point at = perspective({static_cast<float>(1.0 * x / width), static_cast<float>(1.0 * y / height)});
       const CubicTaps across(at.x, picture.width);
       const CubicTaps down(at.y, picture.height);
       std::array<float, 3> sums{};

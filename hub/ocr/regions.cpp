@@ -58,15 +58,14 @@ class Cores {
   int64_t next_ = 0;
 };
 
-/// Towards zero, but not from just under a whole number.
 Quad on_pixels(Quad quad) {
-  for (Point& corner : quad) corner = {std::trunc(corner.x + 1e-6), std::trunc(corner.y + 1e-6)};
+  for (Point& corner : quad) corner = {std::trunc(corner.x), std::trunc(corner.y)};
   return quad;
 }
 
 /// Over the pixels that are in the quad, or on the line that draws it.
 float mean_within(std::span<const float> odds, size_t width, const Quad& quad) {
-  const auto range_of = [&](double Point::* axis, size_t size) {
+  const auto range_of = [&](float Point::* axis, size_t size) {
     const auto [least, most] = std::ranges::minmax(quad, {}, axis);
     const auto inside = [&](double at) { return static_cast<size_t>(std::clamp(at, 0.0, static_cast<double>(size - 1))); };
     return std::pair(inside(least.*axis), inside(most.*axis));
@@ -77,7 +76,7 @@ float mean_within(std::span<const float> odds, size_t width, const Quad& quad) {
   double count = 0;
   for (size_t y = top; y <= bottom; ++y) {
     for (size_t x = left; x <= right; ++x) {
-      const Point pixel{static_cast<double>(x), static_cast<double>(y)};
+      const Point pixel{static_cast<float>(x), static_cast<float>(y)};
       bool inside = true;
       for (size_t i = 0; i < quad.size() && inside; ++i) {
         const Point edge = quad[(i + 1) % quad.size()] - quad[i];
@@ -96,13 +95,14 @@ std::vector<Point> outline_round(const Quad& quad, double distance) {
   const double step = 2 * std::acos(1 - std::min(0.25 / distance, 0.25));
   const auto outward = [&](size_t side) {
     const Point edge = quad[(side + 1) % quad.size()] - quad[side % quad.size()];
-    return std::atan2(-edge.x, edge.y);
+    return std::atan2(double{-edge.x}, double{edge.y});
   };
   std::vector<Point> outline;
   for (size_t side = 0; side < quad.size(); ++side) {
     const auto add = [&](double angle) {
-      const Point point = quad[(side + 1) % quad.size()] + (Point{std::cos(angle), std::sin(angle)} * distance);
-      outline.emplace_back(std::round(point.x), std::round(point.y));
+      const Point corner = quad[(side + 1) % quad.size()];
+      outline.emplace_back(std::round(corner.x + (std::cos(angle) * distance)),
+                           std::round(corner.y + (std::sin(angle) * distance)));
     };
     const double turn = std::remainder(outward(side + 1) - outward(side), 2 * std::numbers::pi);
     for (int64_t i = 0; i < std::max(std::lround(turn / step), 1L); ++i)

@@ -4,7 +4,7 @@ import pictures
 from harness import main
 from reference import DETECTOR, RECOGNIZER, OcrTest
 
-COUNTS = {"full_page": 30, "dark_screen": 6, "photo": 6, "fan": 12, "banner": 1, "tall": 6, "dot": 0}
+COUNTS = {"full_page": 30, "small_print": 40, "dark_screen": 6, "photo": 6, "fan": 12, "banner": 1, "tall": 6, "dot": 0}
 
 
 class Long(OcrTest):
@@ -12,7 +12,9 @@ class Long(OcrTest):
         for name, count in counts.items():
             with self.subTest(name):
                 file = self.saved(getattr(pictures, name))
-                self.assert_as_rapidocr(self.ocr(DETECTOR, file, "--recognizer", RECOGNIZER, *options), file, count)
+                lines = self.ocr(DETECTOR, file, "--recognizer", RECOGNIZER, *options)
+                # rapidocr's classifier turns an upright line of the full page over, and so garbles it.
+                self.assert_as_rapidocr(lines, file, count, turn=name != "full_page")
 
     def test_in_f32(self):
         self.check(COUNTS, "--precision=f32")

@@ -51,6 +51,12 @@ def full_page():
     return drawn((1240, 1100), lines)
 
 
+def small_print():
+    """Here a box that is off by a pixel has an IoU under 0.9."""
+    lines = [(SENTENCES[i % 6][: 12 + i], (200 + 400 * (i % 2), 30 + 36 * (i // 2)), 11 + i % 3, 0) for i in range(40)]
+    return drawn((800, 768), lines)
+
+
 def dark_screen():
     lines = [(text, (240 + 420 * (i % 2), 40 + 50 * i), 14, 0) for i, text in enumerate(SENTENCES)]
     return drawn((900, 400), lines, ink="lightgreen", paper="#202428")

@@ -29,10 +29,10 @@ def engine():
     return rapidocr.RapidOCR(params={**{name: str(path) for name, path in paths.items()}, "Global.log_level": "error"})
 
 
-def expected_lines(file, read):
-    """Each is (box, text)."""
+def expected_lines(file, read, turn=True):
+    """Each is (box, text). With `turn`, its classifier turns the lines that it takes for upside down."""
     with mock.patch.object(socket.socket, "connect", side_effect=AssertionError("rapidocr must download nothing")):
-        result = engine()(str(file), use_cls=read, use_rec=read)
+        result = engine()(str(file), use_cls=read and turn, use_rec=read)
     boxes = [] if result.boxes is None else result.boxes
     return [(box, result.txts[i] if read else "") for i, box in enumerate(boxes)]
 
@@ -52,9 +52,9 @@ class OcrTest(HubTest):
         self.assertEqual(done.returncode, 0, done.stderr)
         return json.loads(done.stdout)
 
-    def assert_as_rapidocr(self, lines, file, count, read=True):
+    def assert_as_rapidocr(self, lines, file, count, read=True, turn=True):
         """The same lines in the same order, each from the same corner."""
-        expected = expected_lines(file, read)
+        expected = expected_lines(file, read, turn)
         self.assertEqual([line["text"] for line in lines], [text for _, text in expected])
         self.assertEqual(len(lines), count)
         for line, (box, _) in zip(lines, expected, strict=True):

@@ -55,9 +55,22 @@ class Served(OcrTest):
         self.assert_refused(chat, 400, "wrong_model_type", "PP-OCR")
         self.assertEqual({model["state"] for model in states(hub).values()}, {"unloaded"})
 
+    def test_of_the_store_it_serves_only_what_it_can_run(self):
+        store, commit = self.folder / "other-store", "a" * 40
+        for name, last in [("det", "Sigmoid"), ("other", "Cos")]:
+            for folder in ("refs", "snapshots"):
+                (store / f"models--owner--{name}" / folder).mkdir(parents=True)
+            (store / f"models--owner--{name}/refs/main").write_text(commit)
+            ink_detector(store / f"models--owner--{name}/snapshots/{commit}/inference.onnx", last)
+        hub = self.start(env={"HF_HUB_CACHE": str(store)})
+        self.assertEqual(list(states(hub)), ["owner/det"])
+        self.assertEqual(len(post(hub, self.saved(pictures.bar).read_bytes()).json["lines"]), 1)
+
     def test_it_gives_memory_back_and_takes_it_again(self):
         hub, driver = self.start_on_mock(*self.made_models())
-        picture = self.saved(pictures.bar).read_bytes()
+        # Large enough for buffers that go back to the driver on their own.
+        pictures.bar().resize((1280, 1280)).save(self.folder / "large.png")
+        picture = (self.folder / "large.png").read_bytes()
 
         def read(_=None):
             return post(hub, picture, recognizer="rec").json
@@ -66,8 +79,8 @@ class Served(OcrTest):
         self.assertEqual([line["text"] for line in first["lines"]], ["<b>&amp;"])
         wait_for(lambda: states(hub)["det"]["requests"] == 0, "the request has ended")
         held = states(hub)["det"]["memory"]["activations"]
-        self.assertGreaterEqual(held, 4 * 3 * 736 * 736)
-        self.assertTrue(hub.ok("/hub/yield", {"bytes": held})["met"])
+        self.assertGreaterEqual(held, 4 * 3 * 1280 * 1280)
+        self.assertTrue(hub.ok("/hub/yield", {"bytes": held // 2})["met"])
         self.assertEqual((states(hub)["det"]["state"], states(hub)["det"]["memory"]["activations"]), ("loaded", 0))
         with ThreadPoolExecutor(4) as pool:
             self.assertEqual(list(pool.map(read, range(4))), [first] * 4)
