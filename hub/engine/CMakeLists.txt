@@ -1,1 +1,1 @@
-spate_library(PUBLIC spate::hub_models spate::hub_text PRIVATE spate::runtime_measure)
+spate_library(PUBLIC spate::hub_models spate::hub_text PRIVATE spate::hub_base spate::runtime_measure)

@@ -19,6 +19,15 @@ Part load_part(const Checkpoint& checkpoint) {
   return checkpoint.gguf() != nullptr ? Part::load(*checkpoint.gguf()) : Part::load(checkpoint.path());
 }
 
+std::shared_ptr<const Vision> load_vision(const Checkpoint& checkpoint, const Tokenizer& tokenizer) {
+  auto vision = std::make_shared<const Vision>(Vision::read(checkpoint));
+  // Otherwise a message's text could pass for a picture.
+  const bool special = vision->token < tokenizer.size() && StreamDecoder(tokenizer).push(vision->token).empty() &&
+                       tokenizer.encode(tokenizer.bytes_of(vision->token)) == std::vector{vision->token};
+  if (!special) checkpoint.general().refuse("image_token_id", "one of the tokenizer's special tokens");
+  return vision;
+}
+
 }  // namespace
 
 ChatText::ChatText(const Checkpoint& checkpoint) : tokenizer_(load_part<Tokenizer>(checkpoint)) {
@@ -26,6 +35,12 @@ ChatText::ChatText(const Checkpoint& checkpoint) : tokenizer_(load_part<Tokenize
     format_ = load_part<ChatFormat>(checkpoint);
   } catch (const Error& error) {
     format_ = std::unexpected(error.what());
+  }
+  try {
+    in_parts_ = format_ && Vision::is_in(checkpoint) && format_->needs_parts();
+    vision_ = load_vision(checkpoint, tokenizer_);
+  } catch (const Error& error) {
+    vision_ = std::unexpected(error.what());
   }
 
   const Gguf* file = checkpoint.gguf();
@@ -56,8 +71,22 @@ const ChatFormat& ChatText::format() const {
   return *format_;
 }
 
-Request ChatText::request(std::vector<Token> prompt, const ReplyOptions& options) const {
-  return {.prompt = std::move(prompt),
+Prompt ChatText::prompt(std::span<const Message> messages, PromptPictures pictures, ChatExtras extras) const {
+  extras.in_parts = in_parts_;
+  if (pictures.empty()) return {format().encode(tokenizer_, messages, extras)};
+  const Vision& vision = *pictures[0]->vision;
+  PictureTexts texts{.placeholder = tokenizer_.bytes_of(vision.token)};
+  for (const auto& picture : pictures) {
+    std::string tile;
+    for (uint64_t i = 0; i < vision.tokens_of_tile(picture->tiling).area(); ++i) tile += texts.placeholder;
+    texts.replacements.push_back(vision.text(picture->tiling, tile));
+  }
+  return {format().encode(tokenizer_, messages, extras, texts), std::move(pictures)};
+}
+
+Request ChatText::request(Prompt prompt, const ReplyOptions& options) const {
+  return {.prompt = std::move(prompt.tokens),
+          .pictures = std::move(prompt.pictures),
           .max_tokens = options.max_tokens.value_or(kDefaultReplyTokens),
           .sampling = {.temperature = options.temperature.value_or(sampling_.temperature),
                        .top_k = options.top_k.value_or(sampling_.top_k),

@@ -22,7 +22,7 @@ struct ReplyOptions {
 };
 inline constexpr uint32_t kDefaultReplyTokens = 2048;
 
-/// The part of a language model that needs no device: its tokenizer, chat template and generation settings.
+/// The part of a language model that needs no device: its tokenizer, chat template, processor and generation settings.
 class ChatText {
  public:
   explicit ChatText(const Checkpoint& checkpoint);
@@ -30,12 +30,18 @@ class ChatText {
   const Tokenizer& tokenizer() const { return tokenizer_; }
   /// Throws an Error that says why there is none, as for a base model.
   const ChatFormat& format() const;
+  /// Or why it takes no pictures.
+  const std::expected<std::shared_ptr<const Vision>, std::string>& vision() const { return vision_; }
+  /// `pictures` are those of the messages, in their order. Throws an Error when the template refuses the conversation.
+  Prompt prompt(std::span<const Message> messages, PromptPictures pictures, ChatExtras extras = {}) const;
   /// One for an Engine of this model, still without its functions.
-  Request request(std::vector<Token> prompt, const ReplyOptions& options) const;
+  Request request(Prompt prompt, const ReplyOptions& options) const;
 
  private:
   Tokenizer tokenizer_;
   std::expected<ChatFormat, std::string> format_;
+  std::expected<std::shared_ptr<const Vision>, std::string> vision_;
+  bool in_parts_ = false;
   std::vector<Token> stop_tokens_;
   kernels::Sampling sampling_;
 };

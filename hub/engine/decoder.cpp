@@ -49,13 +49,17 @@ uint32_t shares_for(const DeviceInfo& device, uint32_t heads, uint32_t keys) {
 
 }  // namespace
 
-Decoder::Inputs::Inputs(Device& device, uint32_t tokens, uint32_t sequences, uint32_t pages_stride)
-    : words(device.allocate<uint32_t>(tokens + (uint64_t{sequences} * (2 + pages_stride)))) {
+Decoder::Inputs::Inputs(Device& device, uint32_t tokens, uint32_t sequences, uint32_t pages_stride, bool has_lags) {
+  const uint64_t first_lag = tokens + (2 * sequences);
+  const uint64_t lags = has_lags ? tokens * Lag().size() : 0;
+  const uint64_t pages = uint64_t{sequences} * pages_stride;
+  words = device.allocate<uint32_t>(first_lag + lags + pages);
   batch = {.ids = words.slice(0, tokens),
            .positions = words.slice(tokens, sequences),
            .slots = words.slice(tokens + sequences, sequences),
-           .pages = words.slice(tokens + (2 * sequences), uint64_t{sequences} * pages_stride),
+           .pages = words.slice(first_lag + lags, pages),
            .pages_stride = pages_stride};
+  if (has_lags) batch.lags = words.slice(first_lag, lags);
 }
 
 DecoderOptions DecoderOptions::settled(const ModelShape& shape, const DeviceInfo& device) const {
@@ -85,7 +89,7 @@ Decoder::Decoder(const DecoderOptions& settled, const LanguageModel& model, cons
       logits_(device_.allocate<float>(uint64_t{std::bit_ceil(most_streams_)} * model.shape().vocabulary)),
       sampler_(device_, std::bit_ceil(most_streams_), model.shape().vocabulary),
       step_inputs_(device_, std::bit_ceil(most_streams_), std::bit_ceil(most_streams_),
-                   pages_of_one(cache_.most_pages())) {}
+                   pages_of_one(cache_.most_pages()), model.shape().has_lags) {}
 
 /// The most that one sequence can have of them.
 uint32_t Decoder::pages_of_one(uint32_t pages) const {
@@ -153,7 +157,8 @@ void Decoder::move_pages(std::span<const PageMove> moves) {
 void Decoder::check(const Place& place, uint32_t end, std::span<const Token> tokens) const {
   const uint32_t vocabulary = model_.shape().vocabulary;
   for (const Token token : tokens) {
-    if (token >= vocabulary) fail("token {} is outside the model's vocabulary of {}", token, vocabulary);
+    const bool of_picture = token >= kFirstPictureToken && model_.shape().sees;
+    if (token >= vocabulary && !of_picture) fail("token {} is outside the model's vocabulary of {}", token, vocabulary);
   }
   const auto is_outside = [&](uint32_t page) { return page >= cache_.pages(); };
   if (place.slot >= most_streams_ || std::ranges::any_of(place.pages, is_outside) ||
@@ -162,7 +167,8 @@ void Decoder::check(const Place& place, uint32_t end, std::span<const Token> tok
   }
 }
 
-void Decoder::write(const Inputs& inputs, std::span<const Token> tokens, std::span<const Stream> streams) {
+void Decoder::write(const Inputs& inputs, std::span<const Token> tokens, std::span<const Stream> streams,
+                    std::span<const Lag> lags) {
   const Batch& batch = inputs.batch;
   const uint64_t first_page = (batch.pages.offset() - inputs.words.offset()) / sizeof(Token);
   std::vector<uint32_t> words(first_page + (std::bit_ceil(streams.size()) * batch.pages_stride));
@@ -171,6 +177,7 @@ void Decoder::write(const Inputs& inputs, std::span<const Token> tokens, std::sp
     return words.data() + index;
   };
   std::ranges::copy(tokens, in(batch.ids));
+  if (batch.lags) std::ranges::copy(lags | std::views::join, in(batch.lags));
   for (size_t i = 0; i < streams.size(); ++i) {
     in(batch.positions)[i] = streams[i].position;
     in(batch.slots)[i] = streams[i].place.slot;
@@ -210,20 +217,43 @@ Decoder::Replay Decoder::record(const Inputs& inputs, uint32_t tokens, uint32_t 
   return replay;
 }
 
-void Decoder::prefill(const Place& place, uint32_t position, std::span<const Token> tokens) {
+Decoder::Replay& Decoder::prompt_replay(uint32_t tokens) {
+  if (!prompt_inputs_.words) {
+    const ModelShape& shape = model_.shape();
+    Inputs inputs(device_, chunk_, 1, pages_of_one(cache_.pages()), shape.has_lags);
+    inputs.batch.consecutive = true;
+    if (shape.sees) inputs.batch.features = workspace_.get("features", uint64_t{chunk_} * shape.width, precision_);
+    prompt_inputs_ = inputs;
+  }
+  const uint32_t size = std::min(pass_size(device_.info(), tokens), chunk_);
+  if (!prompt_replays_.contains(size)) prompt_replays_.emplace(size, record(prompt_inputs_, size, 1));
+  return prompt_replays_.at(size);
+}
+
+void Decoder::rehearse_prompts() {
+  for (uint32_t tokens = 1; tokens <= chunk_; ++tokens) prompt_replay(tokens);
+}
+
+void Decoder::prefill(const Place& place, uint32_t position, std::span<const Token> tokens,
+                      const PictureInputs& pictures) {
   check(place, position + static_cast<uint32_t>(tokens.size()), tokens);
   const std::array<Stream, 1> alone{{{.place = place}}};
-  if (!prompt_inputs_.words) {
-    prompt_inputs_ = Inputs(device_, chunk_, 1, pages_of_one(cache_.pages()));
-    prompt_inputs_.batch.consecutive = true;
-  }
+  const size_t row_bytes = size_t{model_.shape().width} * bytes_of(precision_);
+  std::span<const std::byte> features = pictures.features;
+  std::span<const Lag> lags = pictures.lags;
   while (!tokens.empty()) {
     const auto count = static_cast<uint32_t>(std::min<size_t>(tokens.size(), chunk_));
-    const uint32_t size = std::min(pass_size(device_.info(), count), chunk_);
-    if (!prompt_replays_.contains(size)) prompt_replays_.emplace(size, record(prompt_inputs_, size, 1));
-    Replay& replay = prompt_replays_.at(size);
+    Replay& replay = prompt_replay(count);
+    std::vector<Token> ids(std::from_range, tokens.first(count));
+    uint32_t rows = 0;
+    for (Token& id : ids) id = id < kFirstPictureToken ? id : kFirstPictureToken + rows++;
+    if (rows * row_bytes > features.size()) fail("a token stands for a picture, and has no embedding");
+    const size_t lag_count = std::min<size_t>(lags.size(), count);
     finish_prefill();
-    write(prompt_inputs_, tokens.first(count), alone);
+    write(prompt_inputs_, ids, alone, lags.first(lag_count));
+    if (rows > 0) device_.write(prompt_inputs_.batch.features, features.first(rows * row_bytes));
+    features = features.subspan(rows * row_bytes);
+    lags = lags.subspan(lag_count);
     replay.recording.set(replay.active, count);
     replay.recording.set(replay.step, position);
     replay.recording.submit();
@@ -239,12 +269,14 @@ void Decoder::begin(std::span<const Stream> streams) {
   }
   std::vector<Token> tokens(streams.size());
   std::vector<Draw> draws(streams.size());
+  std::vector<Lag> lags(streams.size());
   furthest_position_ = steps_ = 0;
   room_ = UINT32_MAX;
   for (size_t i = 0; i < streams.size(); ++i) {
     const Stream& stream = streams[i];
     check(stream.place, stream.position + 1, std::span(&stream.token, 1));
     tokens[i] = stream.token;
+    lags[i].fill(stream.lag);
     // A draw then depends on its position, and not on when its batch began.
     draws[i] = stream.draw;
     draws[i].sampling.step += stream.position;
@@ -253,7 +285,7 @@ void Decoder::begin(std::span<const Stream> streams) {
   }
   finish_prefill();
   sampler_.begin(draws);
-  write(step_inputs_, tokens, streams);
+  write(step_inputs_, tokens, streams, lags);
   streams_ = static_cast<uint32_t>(streams.size());
 }
 

@@ -43,6 +43,14 @@ struct Stream {
   uint32_t position = 0;  ///< Of `token`; those before it are in the cache.
   Token token = 0;
   Draw draw;
+  uint32_t lag = 0;  ///< On every axis, from here on.
+};
+
+/// What pictures add to a run of a prompt's tokens.
+struct PictureInputs {
+  /// The embedding of each token from kFirstPictureToken on, in their order and in the decoder's precision.
+  std::vector<std::byte> features;
+  std::vector<Lag> lags;  ///< For every token; or none.
 };
 
 /// Runs a model on its device. Each pass is a replay of a recording, which is made when a batch of its size first
@@ -65,7 +73,10 @@ class Decoder {
   uint32_t pages_within(uint64_t bytes) const;
 
   /// Puts tokens in the cache from `position` on. It may return before they are there.
-  void prefill(const Place& place, uint32_t position, std::span<const Token> tokens);
+  void prefill(const Place& place, uint32_t position, std::span<const Token> tokens,
+               const PictureInputs& pictures = {});
+  /// Records a prompt's passes of every size, which compiles their kernels.
+  void rehearse_prompts();
 
   /// Sets the sequences that the following steps continue. No step may be queued.
   void begin(std::span<const Stream> streams);
@@ -92,7 +103,7 @@ class Decoder {
   /// What the host writes for a batch, in one buffer.
   struct Inputs {
     Inputs() = default;
-    Inputs(Device& device, uint32_t tokens, uint32_t sequences, uint32_t pages_stride);
+    Inputs(Device& device, uint32_t tokens, uint32_t sequences, uint32_t pages_stride, bool has_lags);
     Batch batch;
     BufferOf<uint32_t> words;
   };
@@ -103,7 +114,9 @@ class Decoder {
   void finish_prefill();
   void line_up();
   void check(const Place& place, uint32_t end, std::span<const Token> tokens) const;
-  void write(const Inputs& inputs, std::span<const Token> tokens, std::span<const Stream> streams);
+  void write(const Inputs& inputs, std::span<const Token> tokens, std::span<const Stream> streams,
+             std::span<const Lag> lags);
+  Replay& prompt_replay(uint32_t tokens);
   Products products_for(uint32_t tokens, bool consecutive) const;
   Replay record(const Inputs& inputs, uint32_t tokens, uint32_t shares);
 

@@ -25,23 +25,30 @@ void Engine::Job::end(Ending ending, std::string failure) {
   outcome.failure = std::move(failure);
 }
 
-Engine::Engine(const LanguageModel& model, const Registry& registry, const DecoderOptions& options)
+Engine::Engine(const LanguageModel& model, const Registry& registry, const DecoderOptions& options,
+               const PictureOptions& pictures)
     : decoder_(model, registry, options),
       vocabulary_(model.shape().vocabulary),
       context_(std::min({options.context.value_or(UINT32_MAX), model.shape().longest_context,
                          decoder_.cache().most_pages() * kPageTokens})),
       recurrent_(model.shape().cache.recurrent_layers > 0),
-      sequences_(options.streams, recurrent_) {}
+      has_lags_(model.shape().has_lags),
+      sequences_(options.streams, recurrent_),
+      known_pictures_(pictures.remembered_bytes),
+      encoder_(model.device(), registry, decoder_.precision(), pictures) {}
 
 void Engine::submit(Request request) {
   request.check(vocabulary_, context_);
   const auto length = static_cast<uint32_t>(request.prompt.size());
   const uint32_t limit = std::min(request.max_tokens, context_ - length);
+  for (const auto& picture : request.pictures) encoder_.check(*picture);
   std::vector<Token> tokens = std::move(request.prompt);
+  PlacedPictures pictures(request.pictures, tokens, known_pictures_, has_lags_);
   jobs_.push_back({.request = std::move(request),
                    .outcome = {.prompt_tokens = length},
                    .limit = limit,
-                   .tokens = std::move(tokens)});
+                   .tokens = std::move(tokens),
+                   .pictures = std::move(pictures)});
   may_admit_ = true;
 }
 
@@ -60,6 +67,7 @@ bool Engine::advance() {
     give_pages_ahead();
     const auto prefilling = std::ranges::find_if(jobs_, &Job::is_prefilling);
     if (prefilling != jobs_.end()) prefill_a_chunk(*prefilling);
+    if (!needs_tower()) encoder_.drop_sheet();
     form_batch();
   }
   if (!batch_.empty()) {
@@ -107,8 +115,11 @@ void Engine::prefill_a_chunk(Job& job) {
   const auto length = static_cast<uint32_t>(sequence.tokens.size());
   const bool saves = recurrent_ && sequence.cached + kUnsettled < length;
   const uint32_t end = saves ? length - kUnsettled : length - 1;
-  const uint32_t count = std::min(end - sequence.cached, decoder_.chunk());
-  decoder_.prefill(sequence.place, sequence.cached, std::span(sequence.tokens).subspan(sequence.cached, count));
+  const uint32_t first = sequence.cached;
+  const uint32_t count = std::min(end - first, decoder_.chunk());
+  if (const auto* placed = job.pictures.first_unencoded(first, first + count)) return encode_some(job, *placed);
+  decoder_.prefill(sequence.place, first, std::span(sequence.tokens).subspan(first, count),
+                   job.pictures.inputs(sequence.tokens, first, first + count));
   sequence.cached += count;
   if (!saves || sequence.cached < end) return;
   decoder_.save_state(sequence.place.slot);
@@ -124,7 +135,7 @@ void Engine::form_batch() {
     ready.push_back(&job);
     const Draw draw{job.request.sampling, std::span(sequence.tokens).subspan(job.outcome.prompt_tokens),
                     job.request.wants_odds};
-    streams.push_back({sequence.place, sequence.cached, sequence.tokens.back(), draw});
+    streams.push_back({sequence.place, sequence.cached, sequence.tokens.back(), draw, job.pictures.last_lag()});
   }
   if (ready != batch_ && !ready.empty()) decoder_.begin(streams);
   batch_ = std::move(ready);

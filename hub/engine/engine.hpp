@@ -4,6 +4,8 @@
 #include <list>
 #include <string>
 
+#include "spate/hub/engine/picture_encoder.hpp"
+#include "spate/hub/engine/placed_pictures.hpp"
 #include "spate/hub/engine/sequences.hpp"
 
 namespace spate::hub {
@@ -27,6 +29,7 @@ struct Drawn {
 
 struct Request {
   std::vector<Token> prompt;
+  PromptPictures pictures;  ///< As in Prompt.
   uint32_t max_tokens = 1;
   kernels::Sampling sampling;  ///< Its penalties count the reply's tokens.
   std::vector<Token> stop_tokens;
@@ -46,6 +49,8 @@ struct MemorySharing {
   std::function<uint64_t()> room;           ///< How many more bytes the cache may take just now.
   std::function<void(uint64_t)> make_room;  ///< Asked for that many, before a request fails for lack of them.
   std::function<void()> on_refusal;         ///< Told when the driver refuses the cache memory.
+  /// Asked for what a picture needs, and gives whether there is room. It may shrink this engine's cache.
+  std::function<bool(uint64_t)> admit;
 };
 
 /// Serves requests together. One joins the batch as soon as its prompt is in the cache, and leaves it when it ends.
@@ -53,13 +58,15 @@ struct MemorySharing {
 /// It serves one thread at a time, on which it calls the requests' functions.
 class Engine {
  public:
-  Engine(const LanguageModel& model, const Registry& registry, const DecoderOptions& options = {});
+  Engine(const LanguageModel& model, const Registry& registry, const DecoderOptions& options = {},
+         const PictureOptions& pictures = {});
 
   /// The most tokens of one request, reply included.
   uint32_t context() const { return context_; }
   /// Throws an Error when the request could never be served, and then nothing has changed.
   void submit(Request request);
-  /// Takes in at most one chunk of a prompt, and gives each running request a token. False when no request is left.
+  /// Takes in at most one chunk of a prompt or some tiles of a picture, and gives each running request a token. False
+  /// when no request is left.
   bool advance();
   void run() {
     while (advance()) {
@@ -78,6 +85,11 @@ class Engine {
   void shrink(uint32_t pages);
   /// What the running requests have written, and enough for each in its turn to write a usual reply.
   uint32_t pages_to_keep() const;
+  /// Whether the vision tower is on the device, and no running request has a picture for it.
+  bool has_idle_tower() const { return encoder_.has_tower() && !needs_tower(); }
+  /// Frees it if so. The next new picture loads it again.
+  void drop_tower();
+  uint64_t pictures_encoded() const { return encoder_.encoded(); }
   const Decoder& decoder() const { return decoder_; }
   Decoder& decoder() { return decoder_; }
 
@@ -86,7 +98,8 @@ class Engine {
     Request request;
     Outcome outcome;
     uint32_t limit = 0;
-    std::vector<Token> tokens;     ///< While it waits: the prompt, and any of the reply.
+    std::vector<Token> tokens;  ///< While it waits: the prompt, and any of the reply.
+    PlacedPictures pictures;
     Sequence* sequence = nullptr;  ///< Null while it waits.
     bool ended = false;
 
@@ -109,6 +122,8 @@ class Engine {
   void give_pages_ahead();
   void set_aside(Job& job);
   void prefill_a_chunk(Job& job);
+  void encode_some(Job& job, const PlacedPictures::Placed& placed);
+  bool needs_tower() const;
   void form_batch();
   bool can_queue() const;
   void collect();
@@ -119,7 +134,10 @@ class Engine {
   uint32_t vocabulary_;
   uint32_t context_;
   bool recurrent_;
+  bool has_lags_;
   Sequences sequences_;
+  KnownPictures known_pictures_;
+  PictureEncoder encoder_;
   std::list<Job> jobs_;  ///< In the order of their arrival.
   std::vector<Job*> batch_;
   bool may_admit_ = false;  ///< A request has come or gone since the last try.

@@ -45,6 +45,7 @@ uint32_t Engine::grow_for(uint32_t wanted, uint32_t needed) {
   if (needed > affordable_pages() && sharing_.make_room) {
     sharing_.make_room(decoder_.bytes_for_cache(needed) - decoder_.bytes_for_cache(pages));
   }
+  if (needed > affordable_pages()) drop_tower();
   const uint32_t most = affordable_pages();
   // Each growth records prompts again, so it takes a good step if it can.
   for (const uint32_t size : {std::max(pages + (pages / 2), wanted + 1), wanted, needed}) {

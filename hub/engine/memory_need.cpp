@@ -35,6 +35,7 @@ uint64_t memory_need(const ModelShape& shape, const DeviceInfo& device, const De
                                (expands ? shape.largest_matrix * bytes_of(precision) : 0) +
                                (2 * (paged + (pages_for(*settled.chunk) * shape.cache.page_bytes(precision)))) +
                                (uint64_t{rows} * shape.vocabulary * sizeof(float)) +
+                               (shape.sees ? uint64_t{*settled.chunk} * shape.width * bytes_of(precision) : 0) +
                                Sampler::bytes_for(rows, shape.vocabulary);
   const bool reads_host = device.kind == DeviceKind::Gpu && device.backend != Backend::WebGpu;
   const uint64_t weights = shape.weight_bytes - (reads_host ? shape.host_bytes : 0);

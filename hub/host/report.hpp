@@ -8,8 +8,8 @@ namespace spate::hub {
 
 enum class Residence : uint8_t { Unloaded, Loading, Loaded };
 inline constexpr std::array<std::string_view, 3> kResidenceNames{"unloaded", "loading", "loaded"};
-inline constexpr std::array<std::string_view, 5> kMeasureNames{"trim_pool", "drop_cached", "shrink_context", "unload",
-                                                               "grow_context"};
+inline constexpr std::array<std::string_view, 6> kMeasureNames{"trim_pool",      "drop_cached", "drop_tower",
+                                                               "shrink_context", "unload",      "grow_context"};
 inline constexpr std::array<std::string_view, 6> kCauseNames{"pressure",  "request",  "failed_allocation",
                                                              "admission", "idleness", "room"};
 

@@ -63,7 +63,8 @@ Situation Residents::situation() const {
                           .bytes = model.memory().total(),
                           .cached = elasticity.cached,
                           .shrinkable = elasticity.shrinkable,
-                          .missing = elasticity.missing});
+                          .missing = elasticity.missing,
+                          .tower = elasticity.tower});
   }
   return at;
 }

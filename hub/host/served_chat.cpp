@@ -5,10 +5,25 @@
 #include "spate/hub/engine/memory_need.hpp"
 
 namespace spate::hub {
+namespace {
+
+ModelType type_of_chat(const std::filesystem::path& path) {
+  try {
+    if (std::filesystem::is_directory(path) && Vision::is_in(Checkpoint(path))) return ModelType::Vision;
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): its description says what is wrong.
+  }
+  return ModelType::Chat;
+}
+
+}  // namespace
 
 ServedChat::ServedChat(std::string name, std::filesystem::path path, Facilities facilities,
                        const ChatSettings& settings)
-    : ServedModel(std::move(name)), path_(std::move(path)), facilities_(std::move(facilities)), settings_(settings) {}
+    : ServedModel(std::move(name)),
+      path_(std::move(path)),
+      type_(type_of_chat(path_)),
+      facilities_(std::move(facilities)),
+      settings_(settings) {}
 
 const ServedChat::Description& ServedChat::description() {
   const std::scoped_lock lock(description_mutex_);
@@ -56,12 +71,20 @@ void ServedChat::load(const std::function<void()>& on_progress) {
   const Charge charge(activations_);
   DecoderOptions options = decoder_options();
   options.accounts = cache_;
-  engine_ = std::make_unique<Engine>(*model_, facilities_.registry, options);
+  engine_ = std::make_unique<Engine>(*model_, facilities_.registry, options, PictureOptions{.account = tower_});
   engine_->decoder().resize_cache(std::min(known.floor_pages, engine_->decoder().cache().most_pages()));
   warm_up();
   engine_->share_memory({facilities_.room_to_grow,
                          [this](uint64_t bytes) { facilities_.make_room(bytes, *this, true); },
-                         facilities_.note_failed_allocation});
+                         facilities_.note_failed_allocation, [this](uint64_t bytes) { return admit_picture(bytes); }});
+}
+
+/// As for a load. Its own context may have grown into the room, and then shrinks too.
+bool ServedChat::admit_picture(uint64_t bytes) {
+  if (facilities_.make_room(bytes, *this, false)) return true;
+  if (elasticity().shrinkable == 0) return false;
+  resize({.measure = Measure::ShrinkContext, .bytes = bytes});
+  return facilities_.make_room(bytes, *this, false);
 }
 
 /// It takes the activations' memory while that is promised, and compiles the usual kernels off the host's thread.
@@ -73,8 +96,9 @@ void ServedChat::warm_up() {
 }
 
 MemorySplit ServedChat::memory() const {
-  MemorySplit split{weights_.asked(), cache_.pages.asked(), cache_.states.asked(), activations_.asked()};
-  for (const MemoryAccount* account : {&weights_, &cache_.pages, &cache_.states, &activations_}) {
+  MemorySplit split{weights_.asked(), cache_.pages.asked(), cache_.states.asked(), activations_.asked(),
+                    tower_.asked()};
+  for (const MemoryAccount* account : {&weights_, &cache_.pages, &cache_.states, &activations_, &tower_}) {
     split.overhead += excess(account->held(), account->asked());
   }
   return split;
@@ -110,11 +134,12 @@ void ServedChat::begin(Waiting waiting) {
     feed->push(outcome.ending == Ending::NoMemory ? Refusal(Status::Unavailable, "out_of_memory", outcome.failure)
                                                   : Refusal(Status::Failed, "model_failed", outcome.failure));
   };
+  const bool too_long = waiting.request.prompt.size() >= engine_->context();
   try {
     engine_->submit(std::move(waiting.request));
     ++usage_.requests;
   } catch (const Error& error) {
-    feed->push(Refusal(Status::Invalid, "context_length_exceeded", error.what()));
+    feed->push(Refusal(Status::Invalid, too_long ? "context_length_exceeded" : "invalid_value", error.what()));
   }
 }
 
@@ -127,7 +152,9 @@ bool ServedChat::advance() {
   for (Waiting& waiting : arrived) begin(std::move(waiting));
   if (usage_.requests == 0) return false;
   const Charge charge(activations_);
+  const uint64_t encoded = engine_->pictures_encoded();
   engine_->advance();
+  usage_.pictures_encoded += engine_->pictures_encoded() - encoded;
   return true;
 }
 
@@ -142,10 +169,12 @@ Elasticity ServedChat::elasticity() const {
   return {.context = pages * kPageTokens,
           .cached = above(usual),
           .shrinkable = above(description_->floor_pages),
-          .missing = excess(decoder.bytes_for_cache(usual), decoder.bytes_for_cache(pages))};
+          .missing = excess(decoder.bytes_for_cache(usual), decoder.bytes_for_cache(pages)),
+          .tower = engine_->has_idle_tower() ? tower_.held() : 0};
 }
 
 void ServedChat::resize(const Action& action) {
+  if (action.measure == Measure::DropTower) return engine_->drop_tower();
   const Charge charge(activations_);
   const Decoder& decoder = engine_->decoder();
   const Cache& cache = decoder.cache();

@@ -20,7 +20,7 @@ struct ChatSettings {
 
 class ServedChat final : public ServedModel {
  public:
-  static constexpr ModelType kType = ModelType::Chat;
+  static constexpr ModelType kType = ModelType::Chat;  ///< One that sees is listed as Vision.
 
   ServedChat(std::string name, std::filesystem::path path, Facilities facilities, const ChatSettings& settings);
 
@@ -31,7 +31,7 @@ class ServedChat final : public ServedModel {
   /// The model loads if it must. Throws a Refusal, which blames `parameter`, when the request could never be served.
   Generation generate(Request request, std::shared_ptr<void> places, const std::string& parameter);
 
-  ModelType type() const override { return kType; }
+  ModelType type() const override { return type_; }
   uint64_t need() override { return description().need; }
   void load(const std::function<void()>& on_progress) override;
   MemorySplit memory() const override;
@@ -59,8 +59,10 @@ class ServedChat final : public ServedModel {
   DecoderOptions decoder_options() const { return {.streams = settings_.streams, .precision = settings_.precision}; }
   void begin(Waiting waiting);
   void warm_up();
+  bool admit_picture(uint64_t bytes);
 
   const std::filesystem::path path_;
+  const ModelType type_;
   const Facilities facilities_;
   const ChatSettings settings_;
   std::mutex description_mutex_;
@@ -72,6 +74,7 @@ class ServedChat final : public ServedModel {
   MemoryAccount weights_;
   CacheAccounts cache_;
   MemoryAccount activations_;
+  MemoryAccount tower_;
   std::unique_ptr<LanguageModel> model_;
   std::unique_ptr<Engine> engine_;
   std::optional<Refusal> unloading_;

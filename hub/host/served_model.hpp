@@ -23,16 +23,18 @@ struct MemorySplit {
   uint64_t kv_cache = 0;
   uint64_t recurrent_state = 0;
   uint64_t activations = 0;
-  uint64_t overhead = 0;  ///< What rounding adds to the others.
+  uint64_t vision_tower = 0;  ///< Its weights and its working memory.
+  uint64_t overhead = 0;      ///< What rounding adds to the others.
 
-  std::array<NamedBytes, 5> parts() const {
+  std::array<NamedBytes, 6> parts() const {
     return {{{"weights", weights},
              {"kv_cache", kv_cache},
              {"recurrent_state", recurrent_state},
              {"activations", activations},
+             {"vision_tower", vision_tower},
              {"overhead", overhead}}};
   }
-  uint64_t total() const { return weights + kv_cache + recurrent_state + activations + overhead; }
+  uint64_t total() const { return weights + kv_cache + recurrent_state + activations + vision_tower + overhead; }
 };
 
 struct Usage {
@@ -41,6 +43,7 @@ struct Usage {
   uint64_t tokens_in = 0;
   uint64_t tokens_reused = 0;
   uint64_t tokens_out = 0;
+  uint64_t pictures_encoded = 0;
 };
 
 /// What a loaded model could give up or take, as in Tenant.
@@ -49,6 +52,7 @@ struct Elasticity {
   uint64_t cached = 0;
   uint64_t shrinkable = 0;
   uint64_t missing = 0;
+  uint64_t tower = 0;
 };
 
 class ServedModel;
@@ -89,7 +93,7 @@ class ServedModel {
   /// Does a little of its work, and gives whether there was any.
   virtual bool advance() = 0;
   virtual Elasticity elasticity() const { return {}; }
-  /// Drops prefixes, or shrinks or grows its context.
+  /// Drops prefixes or its tower, or shrinks or grows its context.
   virtual void resize(const Action& /*action*/) {}
   /// Ends the requests that have begun, and frees all. It also clears up after a load that failed.
   virtual void unload(const Refusal& why) = 0;

@@ -1,1 +1,1 @@
-spate_library(PUBLIC spate::kernels spate::hub_formats)
+spate_library(PUBLIC spate::kernels spate::hub_formats spate::hub_picture)

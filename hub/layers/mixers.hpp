@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "spate/hub/layers/weights.hpp"
 
 // The layers in which a token learns of those before it.
@@ -20,8 +22,9 @@ struct Attention {
   AttentionShape shape;
   Linear in;  ///< [queries | keys | values], and then the gates of the result if it is `gated`.
   Linear out;
-  BufferOf<float> frequencies;  ///< Of the rotation.
-  BufferOf<float> head_gains;   ///< Of RMS norms of each query, then of each key; or none.
+  BufferOf<float> frequencies;         ///< Of the rotation.
+  std::array<uint32_t, 2> sections{};  ///< How many of its pairs turn by a picture's places down, and across.
+  BufferOf<float> head_gains;          ///< Of RMS norms of each query, then of each key; or none.
   float epsilon = 0;
   bool gated = false;
 };

@@ -65,6 +65,11 @@ void Pass::embed(const Linear& table) {
   width_ = table.columns;
   x_ = workspace_.floats("x", uint64_t{plan_.most_tokens} * padded(width_));
   kernels::embed(in(Scalar::F32), table.parts.at(0), batch_.ids, batch_.tokens, x_);
+  if (!batch_.features) return;
+  launch(
+      in(plan_.scalar), "ml", "embed_pictures",
+      Arguments{
+          {"features", batch_.features}, {"ids", batch_.ids}, {"x", x_}, {"tokens", batch_.tokens}, {"width", width_}});
 }
 
 Buffer Pass::normalize(const RmsNorm& norm) {

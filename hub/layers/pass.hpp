@@ -12,6 +12,12 @@ enum class Products : uint8_t {
   Matrices,  ///< The library's matmul, on weights that are first expanded to the activations' type.
 };
 
+/// The ids from this one on are in no vocabulary, and stand for parts of pictures.
+inline constexpr uint32_t kFirstPictureToken = 1U << 31;
+
+/// How far a token's places in time, down and across are behind its position, for a rotation in sections.
+using Lag = std::array<uint32_t, 3>;
+
 /// The tokens of a pass: neighbours in one sequence, or one from each of several. A sequence's first token is at
 /// `positions[sequence] + step`.
 struct Batch {
@@ -24,6 +30,8 @@ struct Batch {
   BufferOf<uint32_t> slots;
   BufferOf<uint32_t> pages;  ///< [sequence][pages_stride]
   uint32_t pages_stride = 0;
+  BufferOf<uint32_t> lags;  ///< A Lag for each token; or none.
+  Buffer features;          ///< Row i is the embedding of kFirstPictureToken + i, in the plan's scalar; or none.
 };
 
 struct PassPlan {
@@ -52,7 +60,7 @@ class Pass {
   Pass(Recorder& recorder, const Registry& registry, Workspace& workspace, const Cache& cache, Batch batch,
        const PassPlan& plan);
 
-  /// x = each token's row of the table
+  /// x = each token's row of the table, or of the batch's features
   void embed(const Linear& table);
   // x += layer(norm(x)). The layers of one kind take the cache's in their order.
   void mix(const RmsNorm& norm, const Attention& layer);

@@ -38,8 +38,9 @@ std::optional<std::vector<Action>> Policy::admit(const Situation& at, uint64_t n
   free_up(Measure::TrimPool, "", at.pooled);
   const std::vector<Tenant> tenants = least_recent_first(at);
   for (const Tenant& tenant : tenants) free_up(Measure::DropCached, tenant.name, tenant.cached);
+  for (const Tenant& tenant : tenants) free_up(Measure::DropTower, tenant.name, tenant.tower);
   for (const Tenant& tenant : tenants) {
-    if (is_idle(tenant)) free_up(Measure::Unload, tenant.name, tenant.bytes - tenant.cached);
+    if (is_idle(tenant)) free_up(Measure::Unload, tenant.name, tenant.bytes - tenant.cached - tenant.tower);
   }
   for (const Tenant& tenant : tenants) {
     if (!is_idle(tenant)) free_up(Measure::ShrinkContext, tenant.name, excess(tenant.shrinkable, tenant.cached));
@@ -76,13 +77,14 @@ std::optional<Action> Policy::once(Action action) {
   return action;
 }
 
-/// The first three steps of a yield.
+/// All the steps of a yield but the last resort.
 std::optional<Action> Policy::gentle_step(const Situation& at, const Claim& claim) {
   const uint64_t shortfall = excess(at.own, claim.goal);
   if (auto action = once({Measure::TrimPool, claim.cause, "", at.pooled})) return action;
   const std::vector<Tenant> tenants = least_recent_first(at);
-  for (const auto& [measure, spare] :
-       {std::pair(Measure::DropCached, &Tenant::cached), {Measure::ShrinkContext, &Tenant::shrinkable}}) {
+  for (const auto& [measure, spare] : {std::pair(Measure::DropCached, &Tenant::cached),
+                                       {Measure::DropTower, &Tenant::tower},
+                                       {Measure::ShrinkContext, &Tenant::shrinkable}}) {
     for (const Tenant& tenant : tenants) {
       if (auto action = once({measure, claim.cause, tenant.name, std::min(shortfall, tenant.*spare)})) return action;
     }

@@ -37,6 +37,7 @@ struct Tenant {
   uint64_t cached = 0;      ///< Of those, what only cached prefixes or an idle workspace hold.
   uint64_t shrinkable = 0;  ///< What a context at its floor would free.
   uint64_t missing = 0;     ///< What its context lacks of the usual size.
+  uint64_t tower = 0;       ///< What its vision tower holds, while no request needs that.
 };
 
 struct Situation {
@@ -49,7 +50,7 @@ struct Situation {
   std::vector<Tenant> tenants;
 };
 
-enum class Measure : uint8_t { TrimPool, DropCached, ShrinkContext, Unload, GrowContext };
+enum class Measure : uint8_t { TrimPool, DropCached, DropTower, ShrinkContext, Unload, GrowContext };
 enum class Cause : uint8_t { Pressure, Request, FailedAllocation, Admission, Idleness, Room };
 
 struct Action {

@@ -10,6 +10,8 @@
 
 namespace spate::hub {
 
+struct Vision;
+
 struct ModelShape {
   uint32_t vocabulary = 0;
   uint32_t longest_context = 0;  ///< The most tokens that it was trained to see.
@@ -21,6 +23,8 @@ struct ModelShape {
   uint64_t host_bytes = 0;  ///< Of those, what stays in the host's memory where the device can read that.
   uint64_t step_bytes = 0;  ///< The weights that one token reads.
   bool all_f32 = false;
+  bool sees = false;      ///< Its prompts may hold the embeddings of pictures.
+  bool has_lags = false;  ///< Those turn by their places in the picture.
 };
 
 /// A model's weights on a device.
@@ -49,6 +53,7 @@ class LanguageModel {
 struct Architecture {
   std::vector<std::string_view> names;  ///< Its model_type in config.json, and its general.architecture in GGUF.
   std::unique_ptr<LanguageModel> (*load)(const Checkpoint& checkpoint, const Destination& destination);
+  Vision (*read_vision)(const Checkpoint& checkpoint) = nullptr;  ///< For one that may have a tower.
 };
 
 }  // namespace spate::hub

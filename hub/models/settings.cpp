@@ -1,5 +1,6 @@
 #include "spate/hub/models/settings.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -69,6 +70,14 @@ std::string Settings::text(std::string_view key, std::optional<std::string> fall
   if (!has(key) && fallback) return *fallback;
   if (!member(*object_, key).is_string()) refuse(key, "a string");
   return member(*object_, key).get<std::string>();
+}
+
+std::vector<double> Settings::numbers(std::string_view key, std::span<const double> fallback) const {
+  if (!has(key)) return {fallback.begin(), fallback.end()};
+  const nlohmann::json& list = member(*object_, key);
+  if (!list.is_array() || list.size() != fallback.size() || !std::ranges::all_of(list, &nlohmann::json::is_number))
+    refuse(key, fmt::format("a list of {} numbers", fallback.size()));
+  return list.get<std::vector<double>>();
 }
 
 std::vector<uint32_t> Settings::tokens(std::string_view key) const {

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -34,6 +35,8 @@ class Settings {
   bool is_null(std::string_view key) const;
   bool flag(std::string_view key, bool fallback) const;
   std::string text(std::string_view key, std::optional<std::string> fallback = std::nullopt) const;
+  /// A list as long as the fallback.
+  std::vector<double> numbers(std::string_view key, std::span<const double> fallback) const;
   /// One token id or a list of them.
   std::vector<uint32_t> tokens(std::string_view key) const;
   /// Which items of a list equal `text`, or are true. Empty when it is absent.

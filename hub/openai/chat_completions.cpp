@@ -1,6 +1,7 @@
 #include <ranges>
 
 #include "spate/hub/openai/chat_request.hpp"
+#include "spate/hub/openai/picture_parts.hpp"
 #include "spate/hub/openai/routes.hpp"
 #include "spate/hub/openai/tool_calls.hpp"
 
@@ -113,30 +114,31 @@ std::optional<CallSyntax> syntax_for(const ChatRequest& request, const ChatForma
       "tools");
 }
 
-std::vector<Token> prompt_for(const ChatRequest& request, const ChatText& text, std::optional<CallSyntax> syntax) {
+Prompt prompt_for(const ChatRequest& request, const ChatText& text, std::optional<CallSyntax> syntax) {
   Json variables = request.variables;
   // A call mustn't start inside a thought that the template has opened.
   if (request.must_call) variables["enable_thinking"] = false;
   const auto unless_null = [](const Json& value) { return value.is_null() ? "" : http::text_of(value); };
-  std::vector<Token> prompt =
-      text.format().encode(text.tokenizer(), request.messages, {unless_null(request.tools), unless_null(variables)});
+  Prompt prompt = text.prompt(request.messages, read_pictures(request.pictures, text, request.options.model),
+                              {unless_null(request.tools), unless_null(variables)});
   if (!request.must_call) return prompt;
   const std::string marker = syntax == CallSyntax::List ? "[TOOL_CALLS]" : "";
-  prompt.append_range(text.tokenizer().encode(marker + call_opening(*syntax, request.must_call_name)));
+  prompt.tokens.append_range(text.tokenizer().encode(marker + call_opening(*syntax, request.must_call_name)));
   return prompt;
 }
 
 http::Answer answer_chat(Catalog& catalog, const http::Call& call) {
-  ChatRequest request = ChatRequest::read(http::parse_body(call));
+  const Json body = http::parse_body(call);
+  ChatRequest request = ChatRequest::read(body);
   CompletionOptions& options = request.options;
-  const auto model = catalog.find_as<ServedChat>(options.model);
+  const auto model = find_chat_model(catalog, options.model);
   const std::shared_ptr<void> places = model->take_places(options.choices);
   const ChatText& text = model->text();
   options.reply.max_tokens = options.reply.max_tokens.value_or(model->settings().max_tokens);
   if (!request.tools.is_null()) options.format.shown = {std::string(kCallStart), std::string(kCallEnd)};
 
   const std::optional<CallSyntax> syntax = blaming("messages", [&] { return syntax_for(request, text.format()); });
-  const std::vector<Token> prompt = blaming("messages", [&] { return prompt_for(request, text, syntax); });
+  const Prompt prompt = blaming("messages", [&] { return prompt_for(request, text, syntax); });
   const auto make_writer = [&](size_t) { return std::make_unique<MessageWriter>(request, text.tokenizer(), syntax); };
   return complete(*model, options, {prompt}, places,
                   {"chatcmpl-", "chat.completion", "chat.completion.chunk", "messages", make_writer}, call);

@@ -9,19 +9,27 @@ namespace {
 using http::Fields;
 using http::Json;
 
-std::string read_content(Fields& message, bool may_be_absent) {
-  const Json& content = message.any("content");
-  if (content.is_string()) return content;
-  if (!content.is_array() && !(content.is_null() && may_be_absent))
-    message.must_be("content", "a string, or an array of parts");
-  std::string text;
-  for (Fields& part : message.objects("content")) {
-    const std::string type = part.required_text("type");
-    if (type != "text" && type != "refusal")
-      part.unsupported("type", fmt::format("the model takes only text, and not {:.40}", type));
-    text += (text.empty() ? "" : "\n") + part.required_text(type);
+void read_content(Fields& fields, Message& message, std::vector<Fields>& pictures) {
+  const Json& content = fields.any("content");
+  if (content.is_string()) {
+    message.content = content;
+    return;
   }
-  return text;
+  if (!content.is_array() && !(content.is_null() && message.role == "assistant"))
+    fields.must_be("content", "a string, or an array of parts");
+  for (Fields& part : fields.objects("content")) {
+    const std::string type = part.required_text("type");
+    if (type == "image_url") {
+      if (message.role != "user") part.unsupported("type", "only a user's message can hold a picture");
+      message.pictures.push_back(message.content.size());
+      pictures.push_back(std::move(part));
+      continue;
+    }
+    if (type != "text" && type != "refusal")
+      part.unsupported("type", fmt::format("a part is text or an image_url, and not {:.40}", type));
+    const bool after_text = message.content.size() > (message.pictures.empty() ? 0 : message.pictures.back());
+    message.content += (after_text ? "\n" : "") + part.required_text(type);
+  }
 }
 
 Fields function_of(Fields& owner) {
@@ -32,15 +40,15 @@ Fields function_of(Fields& owner) {
 }
 
 /// Clients send the hub's own messages back, with whatever their library has added, so unknown members are let be.
-Message read_message(Fields& fields) {
+Message read_message(Fields& fields, std::vector<Fields>& pictures) {
   Message message{.role = fields.required_text("role")};
   if (message.role == "developer") message.role = "system";
   if (!std::ranges::contains(std::array{"system", "user", "assistant", "tool"}, message.role)) {
     fields.must_be("role", "system, developer, user, assistant or tool");
   }
   fields.allow_only("function_call", {}, "tool_calls has replaced it");
-  fields.allow_only("audio", {}, "the model takes only text");
-  message.content = read_content(fields, message.role == "assistant");
+  fields.allow_only("audio", {}, "chat models take no sound");
+  read_content(fields, message, pictures);
   message.name = fields.text("name").value_or("");
   message.reasoning = fields.text("reasoning_content").value_or("");
   if (message.role == "tool") message.tool_call_id = fields.required_text("tool_call_id");
@@ -113,7 +121,7 @@ ChatRequest ChatRequest::read(const Json& json) {
   } else if (alternatives.value_or(0) > 0) {
     body.must_be("logprobs", "true, for top_logprobs");
   }
-  for (Fields& message : body.objects("messages")) request.messages.push_back(read_message(message));
+  for (Fields& message : body.objects("messages")) request.messages.push_back(read_message(message, request.pictures));
   if (request.messages.empty()) body.must_be("messages", "an array of one message or more");
   read_tools(body, request);
   if (std::optional<Fields> variables = body.object("chat_template_kwargs")) {

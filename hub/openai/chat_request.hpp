@@ -10,8 +10,9 @@ struct ChatRequest {
 
   CompletionOptions options;
   std::vector<Message> messages;
-  http::Json tools;      ///< Null when the model may call none.
-  http::Json variables;  ///< For the template; or null.
+  std::vector<http::Fields> pictures;  ///< The parts that hold them, which point into the body.
+  http::Json tools;                    ///< Null when the model may call none.
+  http::Json variables;                ///< For the template; or null.
   bool must_call = false;
   std::string must_call_name;  ///< Empty for any.
   bool one_call = false;

@@ -130,15 +130,19 @@ CompletionOptions CompletionOptions::read(http::Fields& body) {
   return options;
 }
 
-http::Answer complete(ServedChat& model, const CompletionOptions& options,
-                      const std::vector<std::vector<Token>>& prompts, const std::shared_ptr<void>& places,
-                      const CompletionForm& form, const http::Call& call) {
+std::shared_ptr<ServedChat> find_chat_model(Catalog& catalog, const std::string& name) {
+  const auto model = std::dynamic_pointer_cast<ServedChat>(catalog.find(name));
+  return model ? model : catalog.find_as<ServedChat>(name);
+}
+
+http::Answer complete(ServedChat& model, const CompletionOptions& options, const std::vector<Prompt>& prompts,
+                      const std::shared_ptr<void>& places, const CompletionForm& form, const http::Call& call) {
   const auto replies = std::make_shared<Replies>();
   replies->client_left = call.client_left;
   replies->choices_each = options.choices;
   replies->choices.reserve(prompts.size() * options.choices);
   for (size_t prompt = 0; prompt < prompts.size(); ++prompt) {
-    replies->prompt_tokens += prompts[prompt].size();
+    replies->prompt_tokens += prompts[prompt].tokens.size();
     for (uint32_t choice = 0; choice < options.choices; ++choice) {
       Request request = model.text().request(prompts[prompt], options.reply);
       request.wants_odds = options.alternatives.has_value();

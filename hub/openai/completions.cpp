@@ -103,23 +103,23 @@ http::Answer answer_completion(Catalog& catalog, const http::Call& call) {
   body.allow_only("best_of", {options.choices}, "every reply that is made is given");
   body.finish();
 
-  const auto model = catalog.find_as<ServedChat>(options.model);
+  const auto model = find_chat_model(catalog, options.model);
   const std::shared_ptr<void> places = model->take_places(given.size() * options.choices);
   const Tokenizer& tokenizer = model->text().tokenizer();
-  std::vector<std::vector<Token>> prompts;
+  std::vector<Prompt> prompts;
   for (const Json& prompt : given) {
-    prompts.push_back(prompt.is_string() ? tokenizer.encode(prompt.get<std::string>())
-                                         : prompt.get<std::vector<Token>>());
+    std::vector<Token>& tokens = prompts.emplace_back().tokens;
+    tokens = prompt.is_string() ? tokenizer.encode(prompt.get<std::string>()) : prompt.get<std::vector<Token>>();
     if (prompt.is_string() &&
-        !std::ranges::equal(prompts.back() | std::views::take(tokenizer.opening().size()), tokenizer.opening())) {
-      prompts.back().insert_range(prompts.back().begin(), tokenizer.opening());
+        !std::ranges::equal(tokens | std::views::take(tokenizer.opening().size()), tokenizer.opening())) {
+      tokens.insert_range(tokens.begin(), tokenizer.opening());
     }
   }
   const auto make_writer = [&](size_t prompt) {
     std::string echo = echoes && given[prompt].is_string() ? given[prompt].get<std::string>() : "";
     if (echoes && given[prompt].is_array()) {
       StreamDecoder decoder(tokenizer);
-      for (const Token token : prompts[prompt]) echo += decoder.push(token);
+      for (const Token token : prompts[prompt].tokens) echo += decoder.push(token);
       echo += decoder.finish();
     }
     return std::make_unique<TextWriter>(tokenizer, options, echo);

@@ -60,6 +60,8 @@ std::string Metrics::text(const HostReport& report) const {
     counter("spate_prompt_tokens_total", "The tokens of prompts", own, model.usage.tokens_in);
     counter("spate_cached_tokens_total", "Of those, the ones that the cache held", own, model.usage.tokens_reused);
     counter("spate_generated_tokens_total", "The tokens of replies", own, model.usage.tokens_out);
+    if (model.type != ModelType::Vision) continue;
+    counter("spate_encoded_pictures_total", "Pictures that went through the tower", own, model.usage.pictures_encoded);
   }
   std::vector<prometheus::MetricFamily> families = now.Collect();
   families.append_range(requests_->registry.Collect());

@@ -51,8 +51,11 @@ std::shared_ptr<const jinja::Template> load_template(const fs::path& folder, con
     refuse_stand_in(source, path.string());
     return std::make_shared<jinja::Template>(path.string(), source);
   }
-  const json& source = default_template(config);
-  const std::string name = (folder / "tokenizer_config.json").string();
+  // Before `transformers` 5, a processor kept its template in a file of its own.
+  const json of_processor = read_if_present(folder / "chat_template.json");
+  const bool has_own = !default_template(of_processor).is_null();
+  const json& source = default_template(has_own ? of_processor : config);
+  const std::string name = (folder / (has_own ? "chat_template.json" : "tokenizer_config.json")).string();
   if (source.is_null()) {
     fail("{} has no chat template, in chat_template.jinja or tokenizer_config.json: is it a base model?",
          folder.string());
@@ -80,10 +83,48 @@ jinja::Value typed_value(const nlohmann::ordered_json& value) {
   return entries;
 }
 
-jinja::Dict message_value(const Message& message, size_t number) {
+jinja::List parts_of(const Message& message) {
+  jinja::List parts;
+  size_t done = 0;
+  const auto add_text = [&](size_t end) {
+    parts.emplace_back(
+        jinja::Dict{{"type", "text"}, {"text", MarkedText(message.content.substr(done, end - done), true)}});
+    done = end;
+  };
+  for (const size_t at : message.pictures) {
+    if (at > done) add_text(at);
+    parts.emplace_back(jinja::Dict{{"type", "image"}});
+  }
+  if (done < message.content.size() || parts.empty()) add_text(message.content.size());
+  return parts;
+}
+
+/// A placeholder that someone typed stays as it is.
+MarkedText with_pictures(const MarkedText& text, const PictureTexts& pictures) {
+  const size_t length = pictures.placeholder.size();
+  MarkedText result;
+  size_t done = 0;
+  size_t count = 0;
+  for (size_t at = 0; (at = text.text().find(pictures.placeholder, at)) != std::string::npos; at += length) {
+    if (text.any_typed(at, length) || count++ >= pictures.replacements.size()) continue;
+    result.append(text, done, at - done);
+    result.append(pictures.replacements[count - 1]);
+    done = at + length;
+  }
+  if (count != pictures.replacements.size()) {
+    fail("the conversation has {} pictures, and the model's chat template writes {} {} times",
+         pictures.replacements.size(), pictures.placeholder, count);
+  }
+  result.append(text, done);
+  return result;
+}
+
+jinja::Dict message_value(const Message& message, size_t number, bool in_parts) {
+  in_parts |= !message.pictures.empty();
   require_utf8(message.role, fmt::format("the role of message {}", number));
   require_utf8(message.content, fmt::format("message {}", number));
-  jinja::Dict entries{{"role", marked_role(message.role)}, {"content", MarkedText(message.content, true)}};
+  const jinja::Value content = in_parts ? jinja::Value(parts_of(message)) : MarkedText(message.content, true);
+  jinja::Dict entries{{"role", marked_role(message.role)}, {"content", content}};
   for (const auto& [key, text] : {std::pair("tool_call_id", &message.tool_call_id),
                                   {"name", &message.name},
                                   {"reasoning_content", &message.reasoning}}) {
@@ -137,7 +178,7 @@ ChatFormat ChatFormat::load(const Gguf& file) {
 MarkedText ChatFormat::render_marked(std::span<const Message> messages, const ChatExtras& extras) const {
   if (messages.empty()) fail("the conversation has no messages");
   jinja::List list;
-  for (const Message& message : messages) list.emplace_back(message_value(message, list.size() + 1));
+  for (const Message& message : messages) list.emplace_back(message_value(message, list.size() + 1, extras.in_parts));
   const jinja::Value tools =
       extras.tools.empty() ? nullptr : typed_value(parse_ordered_json(extras.tools, "the list of tools"));
   jinja::Dict variables{
@@ -160,6 +201,20 @@ std::string ChatFormat::render(std::span<const Message> messages, const ChatExtr
 std::vector<Token> ChatFormat::encode(const Tokenizer& tokenizer, std::span<const Message> messages,
                                       const ChatExtras& extras) const {
   return tokenizer.encode(render_marked(messages, extras));
+}
+
+std::vector<Token> ChatFormat::encode(const Tokenizer& tokenizer, std::span<const Message> messages,
+                                      const ChatExtras& extras, const PictureTexts& pictures) const {
+  return tokenizer.encode(with_pictures(render_marked(messages, extras), pictures));
+}
+
+bool ChatFormat::needs_parts() const {
+  const std::vector<Message> probe{{.role = "user", .content = "a probe"}};
+  try {
+    return !render(probe).contains(probe[0].content);
+  } catch (const Error&) {
+    return true;
+  }
 }
 
 std::optional<std::string> ChatFormat::eos_token() const {

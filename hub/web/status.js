@@ -3,9 +3,9 @@
 import { byId, call, element } from "./api.js";
 
 const LABELS = {
-  kv_cache: "KV cache", recurrent_state: "recurrent state", others: "other programs",
+  kv_cache: "KV cache", recurrent_state: "recurrent state", vision_tower: "vision tower", others: "other programs",
   trim_pool: "freed pooled buffers", drop_cached: "dropped what was cached for", shrink_context: "shrank the context of",
-  unload: "unloaded", grow_context: "grew the context of", failed_allocation: "failed allocation", room: "room to grow",
+  drop_tower: "freed the vision tower of", unload: "unloaded", grow_context: "grew the context of", failed_allocation: "failed allocation", room: "room to grow",
 };
 const label = (name) => LABELS[name] ?? name;
 const size = (bytes) => (bytes >= 2 ** 30 ? `${(bytes / 2 ** 30).toFixed(2)} GiB` : `${(bytes / 2 ** 20).toFixed(1)} MiB`);

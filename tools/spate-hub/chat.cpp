@@ -15,8 +15,14 @@ namespace {
 
 class Conversation {
  public:
-  Conversation(const ChatText& text, Engine& engine, const ChatOptions& options, bool verbose)
-      : text_(text), decoder_(text.tokenizer()), engine_(engine), options_(options), verbose_(verbose) {
+  /// The pictures open the first message.
+  Conversation(const ChatText& text, PromptPictures pictures, Engine& engine, const ChatOptions& options, bool verbose)
+      : text_(text),
+        pictures_(std::move(pictures)),
+        decoder_(text.tokenizer()),
+        engine_(engine),
+        options_(options),
+        verbose_(verbose) {
     if (options.system) messages_.push_back({.role = "system", .content = *options.system});
   }
 
@@ -24,7 +30,8 @@ class Conversation {
   void submit(const std::string& prompt) {
     std::vector<Message> messages = messages_;
     messages.push_back({.role = "user", .content = prompt});
-    Request request = text_.request(text_.format().encode(text_.tokenizer(), messages), options_.reply);
+    if (messages.size() == (options_.system ? 2 : 1)) messages.back().pictures.resize(pictures_.size());
+    Request request = text_.request(text_.prompt(messages, pictures_), options_.reply);
     request.on_token = [this](const Drawn& drawn) {
       show(decoder_.push(drawn.token));
       return true;
@@ -57,6 +64,7 @@ class Conversation {
   }
 
   const ChatText& text_;
+  PromptPictures pictures_;
   StreamDecoder decoder_;
   Engine& engine_;
   const ChatOptions& options_;
@@ -101,21 +109,32 @@ bool converse(Conversation& conversation, Engine& engine) {
   return answered;
 }
 
+PromptPictures read_images(const ChatText& text, const std::string& model, const ChatOptions& options) {
+  if (!text.vision() && (!options.images.empty() || options.detail)) {
+    fail("{} takes no images, so {} can't be used: {}", model, options.images.empty() ? "--detail" : "--image",
+         text.vision().error());
+  }
+  const Detail detail = options.detail == "low" ? Detail::Low : Detail::High;
+  PromptPictures pictures;
+  for (const std::string& file : options.images)
+    pictures.push_back(PromptPicture::make(*text.vision(), read_picture(file), detail, file, file));
+  return pictures;
+}
+
 }  // namespace
 
 void chat(const CommonOptions& common, const ChatOptions& options) {
-  if (!options.images.empty() || options.detail) {
-    fail("{} takes no images, so {} can't be used: only text models are supported", common.model,
-         options.images.empty() ? "--detail" : "--image");
-  }
   const Setup setup(common);
   const Checkpoint checkpoint(resolve_model(common.model));
-  auto read_text = std::async(std::launch::async, [&] { return ChatText(checkpoint); });
+  const std::shared_future<ChatText> read_text = std::async(std::launch::async, [&] { return ChatText(checkpoint); });
+  // A fault in a picture is named before the wait for the weights.
+  const bool wants_vision = !options.images.empty() || options.detail;
+  const PromptPictures pictures = wants_vision ? read_images(read_text.get(), common.model, options) : PromptPictures();
   const auto model = LanguageModel::load(checkpoint, setup.device());
-  const ChatText text = read_text.get();
+  const ChatText& text = read_text.get();
   text.format();  // A base model is refused before anyone types.
   Engine engine(*model, setup.registry(), {.precision = common.precision});
-  Conversation conversation(text, engine, options, common.verbose);
+  Conversation conversation(text, pictures, engine, options, common.verbose);
   if (options.prompt) {
     conversation.submit(*options.prompt);
     engine.run();

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "spate/hub/models/qwen3_5/tower.hpp"
 #include "spate/hub/models/transformer/transformer.hpp"
 
 namespace spate::hub {
@@ -87,11 +88,22 @@ DeltaNet load_delta_net(WeightLoader& load, const LayerNames& name, const Hybrid
           .keys_in_turn = from_gguf};
 }
 
+/// The first of the three is time's, which takes all the pairs that the others leave.
+std::array<uint32_t, 2> read_sections(const Settings& settings) {
+  const Settings rope = settings.object(settings.has("rope_scaling") ? "rope_scaling" : "rope_parameters");
+  const std::vector<double> sections = rope.numbers("mrope_section", std::array{11.0, 11.0, 10.0});
+  for (const double pairs : sections) {
+    if (pairs < 0 || pairs > kWidestHead || pairs != std::floor(pairs)) rope.refuse("mrope_section", "counts of pairs");
+  }
+  return {static_cast<uint32_t>(sections[1]), static_cast<uint32_t>(sections[2])};
+}
+
 std::unique_ptr<LanguageModel> load_qwen3_5(const Checkpoint& checkpoint, const Destination& destination) {
   const bool from_gguf = checkpoint.gguf() != nullptr;
   TransformerConfig config = TransformerConfig::read(checkpoint, {.head_size = 256, .turned_share = 0.25});
   config.head_norms = config.gated_attention = true;
   config.gain_offset = from_gguf ? 0 : 1;
+  if (Vision::is_in(checkpoint)) config.sections = read_sections(checkpoint.settings());
   const HybridConfig hybrid = read_hybrid(checkpoint, config.layers);
   if (checkpoint.tensors().find("model.language_model.norm.weight") != nullptr) config.prefix = "model.language_model.";
   return load_transformer(config, checkpoint, destination,
@@ -103,6 +115,8 @@ std::unique_ptr<LanguageModel> load_qwen3_5(const Checkpoint& checkpoint, const 
 
 }  // namespace
 
-Architecture qwen3_5_architecture() { return {.names = {"qwen3_5", "qwen3_5_text", "qwen35"}, .load = load_qwen3_5}; }
+Architecture qwen3_5_architecture() {
+  return {.names = {"qwen3_5", "qwen3_5_text", "qwen35"}, .load = load_qwen3_5, .read_vision = read_qwen3_5_vision};
+}
 
 }  // namespace spate::hub

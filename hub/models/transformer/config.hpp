@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "spate/hub/layers/mixers.hpp"
@@ -29,6 +30,7 @@ struct TransformerConfig {
   float gain_offset = 0;            ///< Added to the gains of the norms.
   bool pairs_side_by_side = false;  ///< The rows of the two numbers that turn together are stored as neighbours.
   std::string prefix = "model.";    ///< Of a folder's tensors.
+  std::optional<std::array<uint32_t, 2>> sections;  ///< As in Attention, if pictures turn by their places.
 
   struct Defaults {
     uint32_t head_size = 0;  ///< 0 shares out the width.

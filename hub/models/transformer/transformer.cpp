@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "spate/compiler/base/fail.hpp"
+#include "spate/hub/models/vision.hpp"
 
 namespace spate::hub {
 namespace {
@@ -143,6 +144,7 @@ class TransformerLoader {
         .in = load_.linear(parts, config_.width),
         .out = load_.linear({{name("self_attn.o_proj", "attn_output"), config_.width, config_.out_bias}}, heads * size),
         .frequencies = frequencies_,
+        .sections = config_.sections.value_or(std::array{0U, 0U}),
         .epsilon = config_.epsilon,
         .gated = config_.gated_attention};
     if (config_.head_norms) {
@@ -222,6 +224,8 @@ std::unique_ptr<LanguageModel> load_transformer(const TransformerConfig& config,
   shape.weight_bytes = plan.bytes();
   shape.host_bytes = plan.host_bytes();
   shape.all_f32 = measuring.all_f32();
+  shape.sees = Vision::is_in(checkpoint);
+  shape.has_lags = config.sections.has_value();
   if (destination.device != nullptr) {
     WeightSpace space(destination, plan.sizes());
     weights = TransformerLoader(config, checkpoint, space).load(recurrent);

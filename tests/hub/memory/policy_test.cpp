@@ -22,15 +22,16 @@ class World : public testing::Test {
     double last_use = 0;
     uint64_t weights = 1000;
     uint64_t cache = 500;  ///< Usually 500, and at least 100.
+    uint64_t tower = 0;
   };
 
   Situation situation() const {
     Situation at{.now = Time(Seconds(now)), .total = 10000 * kMiB, .own = pooled * kMiB, .pooled = pooled * kMiB};
     for (const Model& model : models) {
-      at.own += (model.weights + model.cache) * kMiB;
+      at.own += (model.weights + model.cache + model.tower) * kMiB;
       at.tenants.push_back({model.name, model.chat, model.busy, model.pinned, Time(Seconds(model.last_use)),
-                            (model.weights + model.cache) * kMiB, excess(model.cache, 500) * kMiB,
-                            excess(model.cache, 100) * kMiB, excess(500, model.cache) * kMiB});
+                            (model.weights + model.cache + model.tower) * kMiB, excess(model.cache, 500) * kMiB,
+                            excess(model.cache, 100) * kMiB, excess(500, model.cache) * kMiB, model.tower * kMiB});
     }
     at.free = excess(at.total, at.own + (others * kMiB));
     return at;
@@ -45,6 +46,7 @@ class World : public testing::Test {
       case Measure::TrimPool: pooled = 0; return "trim";
       case Measure::Unload: models.erase(model); return "unload " + action.tenant;
       case Measure::GrowContext: model->cache += size; return fmt::format("grow {} {}", action.tenant, size);
+      case Measure::DropTower: model->tower = 0; return "tower " + action.tenant;
       default: model->cache -= stuck ? 0 : size;
     }
     return fmt::format("{} {} {}", action.measure == Measure::DropCached ? "drop" : "shrink", action.tenant, size);
@@ -136,6 +138,16 @@ TEST_F(World, PressureThatEndsOrMayNotUnloadSparesTheChatModel) {
   policy = Policy({.unload_chat = false});
   leave_free(0);
   EXPECT_THAT(pass(100), IsEmpty());
+}
+
+TEST_F(World, ATowerGoesBeforeAnyContextShrinksOrAnyModelIsUnloaded) {
+  models = {{.name = "old", .last_use = -1}, {.name = "seeing", .cache = 600, .tower = 300}};
+  leave_free(1000);
+  EXPECT_THAT(policy.admit(situation(), 400 * kMiB).value(),
+              ElementsAre(Action{Measure::DropCached, Cause::Admission, "seeing", 100 * kMiB},
+                          Action{Measure::DropTower, Cause::Admission, "seeing", 300 * kMiB}));
+  policy.ask(situation(), 450 * kMiB, false);
+  EXPECT_THAT(pass(1), ElementsAre("0: drop seeing 100", "0: tower seeing", "0: shrink old 50"));
 }
 
 TEST_F(World, AFailedAllocationYieldsAtOnce) {

@@ -35,7 +35,8 @@ TEST_P(Serve, Passes) { run_python(GetParam(), "spate-hub"); }
 
 INSTANTIATE_TEST_SUITE_P(, Serve,
                          testing::Values("api", "real_model", "tools", "models", "memory", "faults", "access",
-                                         "discovery", "page", "operation", "nginx", "load", "speech", "long_speech"),
+                                         "discovery", "page", "operation", "nginx", "load", "speech", "long_speech",
+                                         "vision", "real_vision", "long_vision"),
                          [](const auto& each) { return each.param; });
 
 }  // namespace

@@ -226,6 +226,15 @@ TEST_F(TinyModel, BenchGivesEachRateOrSaysThatItCannotFit) {
   EXPECT_THAT(done.out, testing::ContainsRegex("prefill, 20 tokens +[0-9.]+ tokens/s"));
 }
 
+TEST_F(TinyModel, TakesNoImages) {
+  for (const auto& [option, value] : {std::pair("--image", "a.png"), {"--detail", "high"}}) {
+    const test::Finished done = ask({option, value});
+    EXPECT_EQ(done.status, 1);
+    EXPECT_THAT(done.err, HasSubstr(fmt::format("takes no images, so {}", option)));
+    EXPECT_EQ(done.out, "");
+  }
+}
+
 TEST(Chat, TellsWrongUsageFromFaultyInput) {
   const test::ScratchFolder empty;
   const std::string model = empty.path();
@@ -241,8 +250,6 @@ TEST(Chat, TellsWrongUsageFromFaultyInput) {
       {{model, "hi", "--min-p", "nan"}, 2, "--min-p"},
       {{model, "hi", "--max-tokens", "0"}, 2, "--max-tokens"},
       {{model, "hi", "--detail", "medium"}, 2, "--detail"},
-      {{model, "--image", "a.png", "hi", "--image", "b.png", "--detail", "low"}, 1, "takes no images, so --image"},
-      {{model, "hi", "--detail", "high"}, 1, "takes no images, so --detail"},
       {{model, "hi"}, 1, "config.json"},
       {{model, "hi", "--kernels", empty.write("bad.spate", "no package")}, 1, "bad.spate"},
   };
