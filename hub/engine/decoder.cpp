@@ -230,8 +230,16 @@ Decoder::Replay& Decoder::prompt_replay(uint32_t tokens) {
   return prompt_replays_.at(size);
 }
 
-void Decoder::rehearse_prompts() {
+Decoder::Replay& Decoder::step_replay(uint32_t tokens, uint32_t keys, uint32_t step) {
+  const uint32_t heads = tokens * model_.shape().cache.attention.heads;
+  const std::array key{tokens, shares_for(device_.info(), heads, keys), sampler_.extras(), step % 2};
+  if (!step_replays_.contains(key)) step_replays_.emplace(key, record(step_inputs_, tokens, key[1]));
+  return step_replays_.at(key);
+}
+
+void Decoder::rehearse() {
   for (uint32_t tokens = 1; tokens <= chunk_; ++tokens) prompt_replay(tokens);
+  for (uint32_t keys = kPageTokens; keys / 2 < model_.shape().longest_context; keys *= 2) step_replay(1, keys, 0);
 }
 
 void Decoder::prefill(const Place& place, uint32_t position, std::span<const Token> tokens,
@@ -291,12 +299,7 @@ void Decoder::begin(std::span<const Stream> streams) {
 
 void Decoder::queue_step() {
   if (queued_.size() == 2 || steps_ >= room_) bug("step {} of {} is queued behind {}", steps_, room_, queued_.size());
-  const uint32_t tokens = std::bit_ceil(streams_);
-  const uint32_t heads = tokens * model_.shape().cache.attention.heads;
-  const std::array key{tokens, shares_for(device_.info(), heads, furthest_position_ + steps_), sampler_.extras(),
-                       steps_ % 2};
-  if (!step_replays_.contains(key)) step_replays_.emplace(key, record(step_inputs_, tokens, key[1]));
-  Replay& replay = step_replays_.at(key);
+  Replay& replay = step_replay(std::bit_ceil(streams_), furthest_position_ + steps_, steps_);
   replay.recording.set(replay.active, streams_);
   replay.recording.set(replay.step, steps_);
   replay.recording.submit();

@@ -75,8 +75,8 @@ class Decoder {
   /// Puts tokens in the cache from `position` on. It may return before they are there.
   void prefill(const Place& place, uint32_t position, std::span<const Token> tokens,
                const PictureInputs& pictures = {});
-  /// Records a prompt's passes of every size, which compiles their kernels.
-  void rehearse_prompts();
+  /// Records what a lone prompt of any length needs up to its first token, which compiles those kernels.
+  void rehearse();
 
   /// Sets the sequences that the following steps continue. No step may be queued.
   void begin(std::span<const Stream> streams);
@@ -117,6 +117,7 @@ class Decoder {
   void write(const Inputs& inputs, std::span<const Token> tokens, std::span<const Stream> streams,
              std::span<const Lag> lags);
   Replay& prompt_replay(uint32_t tokens);
+  Replay& step_replay(uint32_t tokens, uint32_t keys, uint32_t step);
   Products products_for(uint32_t tokens, bool consecutive) const;
   Replay record(const Inputs& inputs, uint32_t tokens, uint32_t shares);
 

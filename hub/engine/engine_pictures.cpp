@@ -19,8 +19,8 @@ void Engine::encode_some(Job& job, const PlacedPictures::Placed& placed) {
   try {
     const bool loads = !encoder_.has_tower();
     encoder_.step(*placed.picture, *placed.known);
-    // Each size of picture leaves another rest of a chunk.
-    if (loads && encoder_.plan_for(*placed.picture->vision).ready_rows > 0) decoder_.rehearse_prompts();
+    // Each size of picture makes a prompt of another length.
+    if (loads && encoder_.plan_for(*placed.picture->vision).ready_rows > 0) decoder_.rehearse();
   } catch (const OutOfMemory& error) {
     encoder_.drop_tower();
     job.end(Ending::NoMemory, fmt::format("the vision tower has no memory: {}", error.what()));

@@ -141,8 +141,7 @@ TEST_P(Seeing, TilesAreTheProcessorsByteForByte) {
 }
 
 TEST_P(Seeing, LogitsMatchWithSeveralPicturesOverSeveralTurns) {
-  if (backend() == Backend::Cpu && !environment("SPATE_LONG_TESTS"))
-    GTEST_SKIP() << "the checking interpreter takes long over a model; SPATE_LONG_TESTS runs it";
+  if (backend() == Backend::Cpu && !environment("SPATE_LONG_TESTS")) GTEST_SKIP() << "SPATE_LONG_TESTS isn't set";
   for (const std::string kind : kKinds) {
     const Model model(kind);
     const auto weights = LanguageModel::load(model.checkpoint, device());
@@ -158,9 +157,8 @@ TEST_P(Seeing, LogitsMatchWithSeveralPicturesOverSeveralTurns) {
 }
 
 TEST_P(Seeing, TheWayOfAGpuMatchesToo) {
-  if (backend() == Backend::Cpu) GTEST_SKIP() << "too much work for the checking interpreter";
-  if (backend() == Backend::WebGpu && !environment("SPATE_LONG_TESTS"))
-    GTEST_SKIP() << "WebGPU takes long to compile it; SPATE_LONG_TESTS runs it";
+  if ((backend() == Backend::WebGpu || backend() == Backend::Cpu) && !environment("SPATE_LONG_TESTS"))
+    GTEST_SKIP() << "SPATE_LONG_TESTS isn't set";
   for (const std::string kind : kKinds) {
     const Model model(kind);
     const auto weights = LanguageModel::load(model.checkpoint, device());

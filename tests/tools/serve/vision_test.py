@@ -1,6 +1,7 @@
 """Pictures in the API, on the command line and on the page, with small random models, against transformers."""
 
 import base64
+import dataclasses
 import io
 import json
 import re
@@ -17,7 +18,7 @@ from made_models import babbler
 from PIL import Image
 
 sys.path.insert(0, str(EXAMPLES.parents[1] / "tools/bench"))
-from random_vision_model import TINY, picture, save_idefics3, save_tiny_qwen3_5
+from random_vision_model import TINY, Sizes, picture, save_idefics3, save_tiny_qwen3_5
 
 TOKENS = 6
 
@@ -149,31 +150,34 @@ class Vision(HubTest):
                 create(model=model, messages=messages)
 
     def test_the_tower_loads_on_first_use_and_goes_before_the_context(self):
-        hub, driver = self.start_on_mock(*self.served("smol"), "--precision=f32", "--measure-every=0.02")
+        # Too large to lie in the spare part of the allocator's blocks.
+        save_idefics3(dataclasses.replace(TINY, tower=Sizes(24, 4, 2, 60000), longest=TINY.tile), self.folder / "big")
+        hub, driver = self.start_on_mock(*self.served("big"), "--precision=f32", "--measure-every=0.02")
 
         def model():
             return hub.ok("/hub/models")["models"]["vision"][0]
 
-        hub.say("smol", "Hello")
+        hub.say("big", "Hello")
         wait_for(lambda: model()["context"] == 8192, "it has its context")
         self.assertEqual(model()["memory"]["vision_tower"], 0)
-        self.assert_answers(hub, "smol", user([part(WIDE)]))
+        self.assert_answers(hub, "big", user([part(WIDE)]))
         tower, device = model()["memory"]["vision_tower"], hub.ok("/hub/models")["device"]
-        self.assertGreater(tower, MIB)
+        self.assertGreater(tower, 4 * 2 * 24 * 60000 * 4)
         self.assertEqual(sum(model()["memory"].values()), device["hub_parts"]["models"])
         self.assertAlmostEqual(device["hub"], driver.held, delta=driver.held / 100)
 
         steps = hub.ok("/hub/yield", {"bytes": 1000 * MIB})["steps"]
         self.assertEqual([one["step"] for one in steps if one["model"]], ["drop_tower", "shrink_context"])
         self.assertEqual(model()["memory"]["vision_tower"], 0)
-        self.assert_answers(hub, "smol", user([text("Again"), part(WIDE)]))
-        self.assertEqual((model()["memory"]["vision_tower"], self.encoded(hub, "smol")), (0, 1))
+        self.assertLess(driver.held, device["hub"] - 40 * MIB)
+        self.assert_answers(hub, "big", user([text("Again"), part(WIDE)]))
+        self.assertEqual((model()["memory"]["vision_tower"], self.encoded(hub, "big")), (0, 1))
 
         others, driver.others = driver.others, driver.total - driver.held - device["reserve"] - MIB
-        response = hub.call("/v1/chat/completions", {"model": "smol", "messages": user([part(TALL)])})
+        response = hub.call("/v1/chat/completions", {"model": "big", "messages": user([part(TALL)])})
         self.assert_refused(response, 503, "out_of_memory", "the vision tower needs")
         driver.others = others
-        self.assert_answers(hub, "smol", user([part(TALL)]))
+        self.assert_answers(hub, "big", user([part(TALL)]))
         self.assertEqual(model()["memory"]["vision_tower"], tower)
 
     def test_the_command_line(self):
