@@ -32,10 +32,11 @@ class Idefics3:
     tile: int
     longest: int
     merged: int
+    epsilon: float = 1e-6
 
 
 SMOLVLM = Idefics3(Sizes(768, 12, 12, 3072), Sizes(576, 30, 9, 1536), 3, 49280, 16, 512, 2048, 4)
-TINY = Idefics3(Sizes(24, 2, 2, 44), Sizes(40, 2, 2, 64), 1, 320, 6, 26, 78, 2)
+TINY = Idefics3(Sizes(24, 2, 2, 44), Sizes(40, 2, 2, 64), 1, 320, 6, 26, 78, 2, epsilon=0.05)
 
 # The first takes only lists of parts. The second also takes strings, and leaves an open thought out of past replies.
 PARTS_TEMPLATE = (
@@ -104,7 +105,8 @@ def save_idefics3(spec: Idefics3, folder: Path) -> None:
     tokenizer = _tokenizer(["<fake_token_around_image>", "<image>", "<end_of_utterance>", "<global-img>", *places])
     text = {"num_key_value_heads": spec.kv_heads, "vocab_size": spec.vocabulary, "max_position_embeddings": 8192}
     config = transformers.Idefics3Config(
-        vision_config=_sizes(spec.tower) | {"patch_size": spec.patch, "image_size": spec.tile},
+        vision_config=_sizes(spec.tower)
+        | {"patch_size": spec.patch, "image_size": spec.tile, "layer_norm_eps": spec.epsilon},
         text_config=_sizes(spec.text) | text,
         scale_factor=spec.merged,
         image_token_id=tokenizer.convert_tokens_to_ids("<image>"),

@@ -151,7 +151,8 @@ class Vision(HubTest):
 
     def test_the_tower_loads_on_first_use_and_goes_before_the_context(self):
         # Too large to lie in the spare part of the allocator's blocks.
-        save_idefics3(dataclasses.replace(TINY, tower=Sizes(24, 4, 2, 60000), longest=TINY.tile), self.folder / "big")
+        sizes = {"tower": Sizes(24, 4, 2, 60000), "text": Sizes(256, 4, 1, 64), "longest": TINY.tile}
+        save_idefics3(dataclasses.replace(TINY, **sizes), self.folder / "big")
         hub, driver = self.start_on_mock(*self.served("big"), "--precision=f32", "--measure-every=0.02")
 
         def model():
@@ -179,6 +180,15 @@ class Vision(HubTest):
         driver.others = others
         self.assert_answers(hub, "big", user([part(TALL)]))
         self.assertEqual(model()["memory"]["vision_tower"], tower)
+
+        need = float(re.search(r"needs (\S+) MiB", response.json["error"]["message"])[1])
+        hub, driver = self.start_on_mock(*self.served("big"), "--precision=f32", "--measure-every=0.02")
+        hub.say("big", "Hello")
+        wait_for(lambda: model()["context"] == 8192, "it has its context")
+        driver.others = driver.total - driver.held - device["reserve"] - int((need - 20) * MIB)
+        self.assert_answers(hub, "big", user([part(TALL)]))
+        self.assertLess(model()["context"], 8192)
+        self.assertGreaterEqual(driver.total - driver.others - driver.peak, device["reserve"])
 
     def test_the_command_line(self):
         paths = [self.folder / name for name in ("wide.png", "tall.png", "cut.png")]
