@@ -27,7 +27,7 @@ from typing import Any
 
 import torch
 import transformers
-from PIL import Image
+from PIL import Image  # type: ignore[import-not-found, unused-ignore]
 from random_vision_model import SMOLVLM, TINY, picture, save_idefics3
 
 QUESTION = "What is in this picture?"

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import tokenizers
+import tokenizers  # type: ignore[import-not-found, unused-ignore]
 import torch
 import transformers
-from PIL import Image
+from PIL import Image  # type: ignore[import-not-found, unused-ignore]
 
 
 @dataclass(frozen=True)

@@ -26,8 +26,8 @@ Dense load_patches(Loader& load, const TowerShape& shape) {
 Dense load_attention_in(Loader& load, const TowerShape& shape, const std::string& layer, bool by_head) {
   const uint64_t rows = uint64_t{3} * shape.width / shape.names.attention_in.size();
   const auto stacked = [&](const char* ending, uint64_t columns) {
-    std::vector<std::string> names;
-    for (const std::string& module : shape.names.attention_in) names.push_back(layer + module + ending);
+    std::vector<std::string> names = shape.names.attention_in;
+    for (std::string& name : names) name = fmt::format("{}{}{}", layer, name, ending);
     if (!by_head) return load.stack(names, {rows, columns});
     std::vector<float> stored;
     for (const std::string& name : names) stored.append_range(load.numbers(name, {rows, columns}));
