@@ -52,8 +52,8 @@ def _libraries(programs: list[Path], with_slang: bool) -> dict[str, Path]:
     return {path.name: path for path in [*ours, *loaded] if "nvrtc" not in path.name}
 
 
-def _stage_kokoro(build: Path, folder: Path) -> None:
-    """What the benchmark of speech needs: the peer, and the network without its weights."""
+def _stage_speech(build: Path, folder: Path) -> None:
+    """The references, and Kokoro's network without its weights."""
     shutil.copytree(dependencies.peer_modules(), folder / "source/tools", dirs_exist_ok=True)
     model = output_of([build / "bin/spate-hub", "pull", KOKORO]).strip()
     env = {**os.environ, "PYTHONPATH": str(dependencies.oracle_modules())}
@@ -75,7 +75,7 @@ def _stage(build: Path, folder: Path, words: list[str], with_slang: bool) -> Non
     run([dependencies.toolchain() / "bin/x86_64-conda-linux-gnu-strip", *binaries])
     shutil.copytree(dependencies.oracle_modules() / "gguf", folder / "source/tools/gguf")
     shutil.copytree(dependencies.lexicons(), folder / "share/spate/misaki")
-    _stage_kokoro(build, folder)
+    _stage_speech(build, folder)
     if (outside := ROOT.parent / "shared/reference-kernels").is_dir():
         (folder / "shared/reference-kernels").mkdir(parents=True)
         for path in outside.iterdir():

@@ -14,7 +14,7 @@ import huggingface_hub
 import numpy as np
 import random_models
 import safetensors.numpy
-import soundfile
+import scipy.io.wavfile
 import tokenizers
 import torch
 import transformers
@@ -154,7 +154,7 @@ def main() -> None:
     torch.manual_seed(0)
     np.random.seed(0)
     transformers.logging.disable_progress_bar()
-    speech = [soundfile.read(file, dtype="float32")[0] for file in sys.argv[2:]]
+    speech = [scipy.io.wavfile.read(file)[1] / np.float32(32768) for file in sys.argv[2:]]
     random_whisper(folder / "whisper", multilingual=True, width=64, mels=80, stored=torch.float32)
     random_parakeet(folder / "parakeet", speech, torch.float32, {}, hidden_size=48, num_attention_heads=2)
     random_parakeet(
