@@ -106,7 +106,7 @@ TEST_P(Models, ATokenIsOneRecordingOfFiveDispatchesALayer) {
 TEST_P(Models, NamesWhatIsWrongWithAConfig) {
   const std::vector<std::array<std::string_view, 3>> cases{
       {R"("model_type": "llama")", R"("model_type": "gpt2")",
-       R"(model_type is "gpt2"; it must be one of llama, mistral, qwen2)"},
+       R"(model_type is "gpt2"; it must be one of idefics3, llama, mistral, qwen2)"},
       {R"("hidden_size": 51)", R"("hidden_size": 52)", "has the shape [1237, 51], but config.json implies [1237, 52]"},
       {R"("hidden_size": 51)", R"("hidden_size": "51")", R"(hidden_size is "51"; it must be a whole number)"},
       {R"("hidden_size": 51)", R"("hidden_size": -1)", "hidden_size is -1"},
