@@ -19,7 +19,8 @@ std::optional<RemoteName> RemoteName::of(const std::string& model) {
 }
 
 ModelFiles ModelFiles::of(const RepositoryCache& cache, const std::string& commit) {
-  const nlohmann::json type = member(read_json(cache.snapshot(commit) / kConfig), "model_type");
+  const nlohmann::json config = read_json(cache.snapshot(commit) / kConfig);
+  const nlohmann::json& type = member(config, "model_type");
   if (type == "style_text_to_speech_2") {
     // A repository can't be listed by its files' addresses, so these are Kokoro's English voices by name.
     ModelFiles files{.weights = std::string(kOnnxFile)};
@@ -37,6 +38,10 @@ ModelFiles ModelFiles::of(const RepositoryCache& cache, const std::string& commi
     files.optional.insert(files.optional.end(), {"preprocessor_config.json", "processor_config.json"});
   } else {
     files.optional.insert(files.optional.end(), {std::string(kSpecialTokens), std::string(kChatTemplate)});
+  }
+  if (!member(config, "vision_config").is_null()) {
+    files.optional.insert(files.optional.end(),
+                          {"preprocessor_config.json", "processor_config.json", "chat_template.json"});
   }
   return files;
 }
