@@ -111,7 +111,8 @@ Executor::Run Executor::record(std::vector<Array> key) {
   Placement placement = weights_;
   upload(plan, false, placement);
   for (size_t i = 0; i < plan.slots.size(); ++i) {
-    for (const auto& tenant : plan.slots[i].tenants) placement.buffers[tenant] = slots_[i].view(0, plan.bytes_of(*tenant));
+    for (const auto& tenant : plan.slots[i].tenants)
+      placement.buffers[tenant] = slots_[i].view(0, plan.bytes_of(*tenant));
   }
 
   Recorder recorder(device_);

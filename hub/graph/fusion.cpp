@@ -34,9 +34,10 @@ class Affine {
   static std::optional<Affine> of(Node& product) {
     const Value* weights = product.constant_floats(1);
     if (weights == nullptr || has_activation(product) || product.has(kResidualInput)) return std::nullopt;
-    const bool suits = product.operation == "MatMul" ? weights->rank() == 2
-                                                     : weights->rank() > 2 && product.operation != "Gemm" &&
-                                                           (product.operation == "Conv" || product.integer("group", 1) == 1);
+    const bool suits = product.operation == "MatMul"
+                           ? weights->rank() == 2
+                           : weights->rank() > 2 && product.operation != "Gemm" &&
+                                 (product.operation == "Conv" || product.integer("group", 1) == 1);
     if (!suits || weights->count() > kMostFolded) return std::nullopt;
     const Affine affine(product);
     const Value* bias = product.constant_floats(kBiasInput);

@@ -77,7 +77,9 @@ class Patterns {
     };
   }
 
-  Matcher divided(const Matcher& x, float by) const { return either(of("Div", x, about(by)), of("Mul", x, about(1 / by))); }
+  Matcher divided(const Matcher& x, float by) const {
+    return either(of("Div", x, about(by)), of("Mul", x, about(1 / by)));
+  }
 
   /// An activation of that function, whose parameters it keeps.
   Matcher activated(Function function, const Matcher& x, Formula& found) const {
@@ -119,7 +121,8 @@ class Patterns {
   std::optional<Node> layer_norm(const Node& node) const {
     if (node.operation != "Div" || !node.has(0)) return with_gain_or_bias(node);
     const Node* centring = wiring_.producer(node.inputs[0], "Sub", 2);
-    if (centring == nullptr || !mean_of_last_axis(same_as(centring->inputs[0]))(centring->inputs[1])) return std::nullopt;
+    if (centring == nullptr || !mean_of_last_axis(same_as(centring->inputs[0]))(centring->inputs[1]))
+      return std::nullopt;
     const Matcher centred = same_as(node.inputs[0]);
     const Matcher squares = either(of("Pow", centred, about(2)), of("Mul", centred, centred));
     Source epsilon;

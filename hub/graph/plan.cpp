@@ -18,7 +18,8 @@ void check_input_shape(const Input& input, const Shape& shape) {
 Value input_value(const Input& input, const Array& given) {
   check_input_shape(input, given.shape);
   if (input.is_integer) return Value::of(given.shape, given.integers);
-  return input.steers ? Value::of(given.shape, given.floats) : Value::fresh(given.shape, row_major_order(given.shape.size()));
+  return input.steers ? Value::of(given.shape, given.floats)
+                      : Value::fresh(given.shape, row_major_order(given.shape.size()));
 }
 
 /// Gives the input in f16, and makes its own storage f32.
@@ -78,7 +79,9 @@ void plan_memory(Plan& plan) {
       plan.constants.push_back(lifetime.storage);
       continue;
     }
-    const auto overlaps = [&](const Lifetime* other) { return other->first <= lifetime.last && lifetime.first <= other->last; };
+    const auto overlaps = [&](const Lifetime* other) {
+      return other->first <= lifetime.last && lifetime.first <= other->last;
+    };
     size_t slot = 0;
     while (slot < taken.size() && std::ranges::any_of(taken[slot], overlaps)) ++slot;
     if (slot == taken.size()) {

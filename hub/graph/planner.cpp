@@ -45,8 +45,9 @@ void Planner::map_into(const Formula& formula, std::vector<Value> operands, cons
 Value Planner::map(const Formula& formula, std::vector<Value> operands) {
   Shape shape;
   for (const Value& operand : operands) shape = broadcast_shape(shape, operand.shape);
-  const auto whole = std::ranges::find_if(
-      operands, [&](const Value& operand) { return operand.shape == shape && !std::ranges::contains(operand.strides, 0); });
+  const auto whole = std::ranges::find_if(operands, [&](const Value& operand) {
+    return operand.shape == shape && !std::ranges::contains(operand.strides, 0);
+  });
   Value y = room_for(shape, whole == operands.end() ? row_major_order(shape.size()) : whole->order(), operands);
   for (Value& operand : operands) operand = operand.expanded(shape);
   map_into(formula, std::move(operands), y);

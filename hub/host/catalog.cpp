@@ -96,7 +96,8 @@ std::shared_ptr<ServedModel> Catalog::find(const std::string& name, bool may_dow
                 "model");
 }
 
-std::shared_ptr<ServedModel> Catalog::find_suitable(const std::string& name, bool (*suits)(const ServedModel&), ModelType type, bool any_will_do) {
+std::shared_ptr<ServedModel> Catalog::find_suitable(const std::string& name, bool (*suits)(const ServedModel&),
+                                                    ModelType type, bool any_will_do) {
   const auto name_of_type = [](ModelType one) { return kModelTypeNames.at(std::to_underlying(one)); };
   if (any_will_do && !known(name)) {
     for (const std::shared_ptr<ServedModel>& model : list()) {
@@ -109,8 +110,8 @@ std::shared_ptr<ServedModel> Catalog::find_suitable(const std::string& name, boo
   if (suits(*model)) return model;
   const bool finds_text = std::dynamic_pointer_cast<ServedOcr>(model) != nullptr;
   throw Refusal(Status::Invalid, "wrong_model_type",
-                fmt::format("{} is a {} model, and this route takes a {} model", name, finds_text ? "PP-OCR" : name_of_type(model->type()),
-                            name_of_type(type)),
+                fmt::format("{} is a {} model, and this route takes a {} model", name,
+                            finds_text ? "PP-OCR" : name_of_type(model->type()), name_of_type(type)),
                 "model");
 }
 

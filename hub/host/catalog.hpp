@@ -50,7 +50,8 @@ class Catalog {
   /// A model of the store whose files have gone or changed is forgotten, once it isn't in use.
   std::shared_ptr<ServedModel> known(const std::string& name);
   std::shared_ptr<ServedModel> make(const std::string& name, const std::filesystem::path& path) const;
-  std::shared_ptr<ServedModel> find_suitable(const std::string& name, bool (*suits)(const ServedModel&), ModelType type, bool any_will_do);
+  std::shared_ptr<ServedModel> find_suitable(const std::string& name, bool (*suits)(const ServedModel&), ModelType type,
+                                             bool any_will_do);
   void scan_store();
 
   Host& host_;

@@ -19,7 +19,8 @@ ServedOcr::Description::Description(const std::filesystem::path& path, const Dev
 const ServedOcr::Description& ServedOcr::description() {
   const std::scoped_lock lock(description_mutex_);
   if (!description_)
-    description_ = described([&] { return std::make_unique<Description>(path_, facilities().device.info(), options_); });
+    description_ =
+        described([&] { return std::make_unique<Description>(path_, facilities().device.info(), options_); });
   return *description_;
 }
 

@@ -6,8 +6,8 @@
 
 namespace spate::hub::ocr {
 
-/// In pixels, from the top left. PP-OCR cuts the corners of its rectangles down to whole pixels, so their rounding errors
-/// move boxes. These are f32, as its own are, so that they move alike.
+/// In pixels, from the top left. PP-OCR cuts the corners of its rectangles down to whole pixels, so their rounding
+/// errors move boxes. These are f32, as its own are, so that they move alike.
 struct Point {
   Point operator+(Point other) const { return {x + other.x, y + other.y}; }
   Point operator-(Point other) const { return {x - other.x, y - other.y}; }

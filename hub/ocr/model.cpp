@@ -45,13 +45,15 @@ Model::Model(const std::filesystem::path& path) {
     fail("{} is no PP-OCR model: that is a FILE.onnx, or a folder with {}", path.string(), kPaddleNetwork);
   const std::filesystem::path network = std::filesystem::is_directory(path) ? path / kPaddleNetwork : path;
   const OnnxFile file(network);
-  const graph::Shape output = file.outputs().size() == 1 ? file.outputs()[0].shape.value_or(graph::Shape()) : graph::Shape();
+  const graph::Shape output =
+      file.outputs().size() == 1 ? file.outputs()[0].shape.value_or(graph::Shape()) : graph::Shape();
   role = output.size() == 3 ? Role::Recognizer : Role::Detector;
   graph = std::make_shared<graph::Graph>(
       file, role == Role::Recognizer ? picking_nodes(file.outputs()[0].name) : std::vector<OnnxNode>());
   if (graph->inputs.size() != 1 || graph->inputs[0].steers || (output.size() != 3 && output.size() != 4)) {
-    fail("{} is neither a text detector nor a recogniser: those take one picture, and give one tensor of 4 or of 3 axes",
-         file.origin());
+    fail(
+        "{} is neither a text detector nor a recogniser: those take one picture, and give one tensor of 4 or of 3 axes",
+        file.origin());
   }
   if (role == Role::Detector) return;
 

@@ -7,7 +7,8 @@
 
 namespace spate::hub::ocr {
 
-std::vector<TextLine> find_text(const Picture& picture, const Infer& detect, const std::optional<Recognizer>& recognizer) {
+std::vector<TextLine> find_text(const Picture& picture, const Infer& detect,
+                                const std::optional<Recognizer>& recognizer) {
   constexpr float kLeastTextScore = 0.5F;
   const Page page(picture);
   std::vector<TextLine> lines;

@@ -13,7 +13,8 @@ struct TextLine {
 };
 
 /// In reading order. With a recogniser, it leaves out the lines that read as nothing, or with little confidence.
-std::vector<TextLine> find_text(const Picture& picture, const Infer& detect, const std::optional<Recognizer>& recognizer);
+std::vector<TextLine> find_text(const Picture& picture, const Infer& detect,
+                                const std::optional<Recognizer>& recognizer);
 
 /// An array, with an object on each line.
 std::string json_of(std::span<const TextLine> lines);

@@ -42,7 +42,9 @@ graph::Array detector_input(const Picture& page) {
 
 void sort_for_reading(std::vector<Region>& lines) {
   std::ranges::stable_sort(lines, {}, [](const Region& line) { return line.box[0].y; });
-  const auto starts_row = [](const Region& above, const Region& line) { return line.box[0].y - above.box[0].y >= kRowGap; };
+  const auto starts_row = [](const Region& above, const Region& line) {
+    return line.box[0].y - above.box[0].y >= kRowGap;
+  };
   for (auto first = lines.begin(); first != lines.end();) {
     const auto end = std::ranges::next(std::adjacent_find(first, lines.end(), starts_row), 1, lines.end());
     std::ranges::stable_sort(std::exchange(first, end), end, {}, [](const Region& line) { return line.box[0].x; });

@@ -53,12 +53,15 @@ class Perspective {
     const Point skew = quad[0] - quad[1] + quad[2] - quad[3];
     const Point right = quad[1] - quad[2];
     const Point bottom = quad[3] - quad[2];
-    if (const float area = right.cross(bottom); area != 0) depth_ = {skew.cross(bottom) / area, right.cross(skew) / area};
+    if (const float area = right.cross(bottom); area != 0)
+      depth_ = {skew.cross(bottom) / area, right.cross(skew) / area};
     across_ = (quad[1] * (1 + depth_.x)) - quad[0];
     down_ = (quad[3] * (1 + depth_.y)) - quad[0];
   }
 
-  Point operator()(Point at) const { return (origin_ + (across_ * at.x) + (down_ * at.y)) * (1 / (depth_.dot(at) + 1)); }
+  Point operator()(Point at) const {
+    return (origin_ + (across_ * at.x) + (down_ * at.y)) * (1 / (depth_.dot(at) + 1));
+  }
 
  private:
   Point origin_;
@@ -82,7 +85,8 @@ Picture resized(const Picture& picture, uint32_t width, uint32_t height) {
       for (size_t channel = 0; channel < 3; ++channel) {
         const auto quarters_from = [&](size_t row, int64_t share) {
           const auto level = [&](size_t x) { return picture.rgb[(((row * picture.width) + x) * 3) + channel]; };
-          const int64_t across = (level(column.first) * column.first_share) + (level(column.second) * column.second_share);
+          const int64_t across =
+              (level(column.first) * column.first_share) + (level(column.second) * column.second_share);
           return (across >> 4) * share >> 16;
         };
         *next++ = static_cast<uint8_t>(
@@ -126,7 +130,8 @@ Picture turned(const Picture& picture) {
   Picture result = black_picture(picture.height, picture.width);
   auto next = result.rgb.begin();
   for (size_t x = picture.width; x-- > 0;) {
-    for (size_t y = 0; y < picture.height; ++y) next = std::copy_n(&picture.rgb[((y * picture.width) + x) * 3], 3, next);
+    for (size_t y = 0; y < picture.height; ++y)
+      next = std::copy_n(&picture.rgb[((y * picture.width) + x) * 3], 3, next);
   }
   return result;
 }

@@ -62,7 +62,8 @@ std::vector<Reading> read_as_they_lie(std::span<const Picture> lines, const Reco
   std::vector<Reading> readings(lines.size());
   // From the longest, for which the executor takes the most memory.
   for (const std::span<const size_t> group : order | std::views::chunk(kLinesTogether) | std::views::reverse) {
-    const int64_t columns = std::clamp(static_cast<int64_t>(columns_of(lines[group.back()])), kLeastColumns, kMostColumns);
+    const int64_t columns =
+        std::clamp(static_cast<int64_t>(columns_of(lines[group.back()])), kLeastColumns, kMostColumns);
     for (const std::span<const size_t> batch : group | std::views::chunk(kMostColumns / columns))
       read_batch(lines, batch, columns, recognizer, readings);
   }

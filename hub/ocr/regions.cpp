@@ -67,7 +67,9 @@ Quad on_pixels(Quad quad) {
 float mean_within(std::span<const float> odds, size_t width, const Quad& quad) {
   const auto range_of = [&](float Point::* axis, size_t size) {
     const auto [least, most] = std::ranges::minmax(quad, {}, axis);
-    const auto inside = [&](double at) { return static_cast<size_t>(std::clamp(at, 0.0, static_cast<double>(size - 1))); };
+    const auto inside = [&](double at) {
+      return static_cast<size_t>(std::clamp(at, 0.0, static_cast<double>(size - 1)));
+    };
     return std::pair(inside(least.*axis), inside(most.*axis));
   };
   const auto [left, right] = range_of(&Point::x, width);

@@ -17,7 +17,7 @@ using ByName = std::map<std::string, T, std::less<>>;
 
 struct OnnxNode {
   std::string name;
-  std::string operation;  ///< One from outside ONNX's own set has its domain and a dot in front.
+  std::string operation;            ///< One from outside ONNX's own set has its domain and a dot in front.
   std::vector<std::string> inputs;  ///< One that is left out has no name.
   std::vector<std::string> outputs;
   // The attributes, by their type. A single number is a list of one.

@@ -55,7 +55,8 @@ http::Answer answer_ocr(Catalog& catalog, const http::Call& call) {
   if (std::ranges::count(call.form, "file", &http::FormPart::name) != 1) body.must_be("file", "one picture");
   const http::FormPart& file = *std::ranges::find(call.form, "file", &http::FormPart::name);
 
-  const auto detector = find_in_role(catalog, detector_name ? *detector_name : first_detector(catalog), ocr::Role::Detector);
+  const auto detector =
+      find_in_role(catalog, detector_name ? *detector_name : first_detector(catalog), ocr::Role::Detector);
   const auto reader = recognizer_name ? find_in_role(catalog, *recognizer_name, ocr::Role::Recognizer) : nullptr;
   const std::array places{detector->take_place(), reader ? reader->take_place() : nullptr};
   const Picture picture =

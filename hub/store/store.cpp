@@ -124,7 +124,8 @@ fs::path model_in(const fs::path& folder) {
   if (fs::exists(fs::symlink_status(folder / kConfig, error))) return folder;
   std::set<std::string> models;
   for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
-    if (is_gguf_name(entry->path()) || is_onnx_name(entry->path())) models.insert(split_names(entry->path().filename()).front());
+    if (is_gguf_name(entry->path()) || is_onnx_name(entry->path()))
+      models.insert(split_names(entry->path().filename()).front());
   }
   if (models.size() > 1) fail("{} holds several models; name one: {}", folder.string(), fmt::join(models, ", "));
   return models.empty() ? folder : folder / *models.begin();

@@ -87,7 +87,9 @@ void measure(const std::filesystem::path& model, const hub::Tensors& reference, 
 int main(int argc, char** argv) {
   const std::span arguments(argv, argc);
   const auto backend = arguments.size() >= 4 ? backend_named(arguments[3]) : std::nullopt;
-  const auto is_option = [](std::string_view word) { return word == "--f16" || word == "--f32" || word == "--profile"; };
+  const auto is_option = [](std::string_view word) {
+    return word == "--f16" || word == "--f32" || word == "--profile";
+  };
   if (!backend || !std::ranges::all_of(arguments.subspan(4), is_option)) {
     fmt::print(stderr, "usage: spate-bench-detector MODEL.onnx FOLDER cuda|vulkan|webgpu [--f16|--f32] [--profile]\n");
     return 2;

@@ -15,9 +15,8 @@ Operator unary_operator(std::string_view name, Function function) {
 }
 
 Operator binary_operator(std::string_view name, Function function) {
-  return {name, 2, [function](const Call& call) {
-            return Values{call.planner.map(function, {call.input(0), call.input(1)})};
-          }};
+  return {name, 2,
+          [function](const Call& call) { return Values{call.planner.map(function, {call.input(0), call.input(1)})}; }};
 }
 
 Value joined(const Call& call, Function function) {
@@ -69,8 +68,8 @@ Values lower_batch_normalization(const Call& call) {
   const Value epsilon = Value::scalar(call.node.number("epsilon", 1e-5F));
   const Value deviation = planner.map(Function::SquareRoot, {planner.map(Function::Add, {of_channels(4), epsilon})});
   const Value scale = planner.map(Function::Divide, {of_channels(1), deviation});
-  const Value shift = planner.map(Function::MultiplyAdd,
-                                  {planner.map(Function::Negate, {of_channels(3)}), scale, of_channels(2)});
+  const Value shift =
+      planner.map(Function::MultiplyAdd, {planner.map(Function::Negate, {of_channels(3)}), scale, of_channels(2)});
   return {planner.map(Function::MultiplyAdd, {x, scale, shift})};
 }
 
@@ -102,35 +101,36 @@ std::optional<Formula> activation_of(const Node& node) {
 }
 
 std::vector<Operator> arithmetic_operators() {
-  return {{kFormula, 3, [](const Call& call) { return Values{call.planner.map(call.node.formula, call.all_inputs())}; }},
-          {"Relu", 1, lower_activation},
-          {"Sigmoid", 1, lower_activation},
-          {"Tanh", 1, lower_activation},
-          {"LeakyRelu", 1, lower_activation},
-          {"HardSwish", 1, lower_activation},
-          {"HardSigmoid", 1, lower_activation},
-          {"Gelu", 1, lower_activation},
-          {"Clip", 3, lower_clip},
-          {"PRelu", 2, lower_prelu},
-          unary_operator("Abs", Function::Absolute),
-          unary_operator("Neg", Function::Negate),
-          unary_operator("Reciprocal", Function::Reciprocal),
-          unary_operator("Sqrt", Function::SquareRoot),
-          unary_operator("Exp", Function::Exponential),
-          unary_operator("Log", Function::Logarithm),
-          unary_operator("Erf", Function::ErrorFunction),
-          unary_operator("Floor", Function::Floor),
-          unary_operator("Ceil", Function::Ceiling),
-          binary_operator("Add", Function::Add),
-          binary_operator("Sub", Function::Subtract),
-          binary_operator("Mul", Function::Multiply),
-          binary_operator("Div", Function::Divide),
-          {"Pow", 2, lower_power},
-          joining_operator("Sum", Function::Add),
-          joining_operator("Max", Function::Larger),
-          joining_operator("Min", Function::Smaller),
-          {"Mean", kAnyNumber, lower_mean},
-          {"BatchNormalization", 5, lower_batch_normalization}};
+  return {
+      {kFormula, 3, [](const Call& call) { return Values{call.planner.map(call.node.formula, call.all_inputs())}; }},
+      {"Relu", 1, lower_activation},
+      {"Sigmoid", 1, lower_activation},
+      {"Tanh", 1, lower_activation},
+      {"LeakyRelu", 1, lower_activation},
+      {"HardSwish", 1, lower_activation},
+      {"HardSigmoid", 1, lower_activation},
+      {"Gelu", 1, lower_activation},
+      {"Clip", 3, lower_clip},
+      {"PRelu", 2, lower_prelu},
+      unary_operator("Abs", Function::Absolute),
+      unary_operator("Neg", Function::Negate),
+      unary_operator("Reciprocal", Function::Reciprocal),
+      unary_operator("Sqrt", Function::SquareRoot),
+      unary_operator("Exp", Function::Exponential),
+      unary_operator("Log", Function::Logarithm),
+      unary_operator("Erf", Function::ErrorFunction),
+      unary_operator("Floor", Function::Floor),
+      unary_operator("Ceil", Function::Ceiling),
+      binary_operator("Add", Function::Add),
+      binary_operator("Sub", Function::Subtract),
+      binary_operator("Mul", Function::Multiply),
+      binary_operator("Div", Function::Divide),
+      {"Pow", 2, lower_power},
+      joining_operator("Sum", Function::Add),
+      joining_operator("Max", Function::Larger),
+      joining_operator("Min", Function::Smaller),
+      {"Mean", kAnyNumber, lower_mean},
+      {"BatchNormalization", 5, lower_batch_normalization}};
 }
 
 }  // namespace spate::hub::graph

@@ -12,7 +12,9 @@ namespace {
 AxisTable pooling_table(size_t axis, const Window& window, bool counts_padding) {
   AxisTable table(axis, window.out_size, window.taps);
   for (int64_t result = 0; result < window.out_size; ++result) {
-    const auto position = [&](int64_t tap) { return (result * window.stride) + (tap * window.dilation) - window.before; };
+    const auto position = [&](int64_t tap) {
+      return (result * window.stride) + (tap * window.dilation) - window.before;
+    };
     const auto is_inside = [&](int64_t tap) { return position(tap) >= 0 && position(tap) < window.size; };
     double counted = 0;
     for (int64_t tap = 0; tap < window.taps; ++tap) {

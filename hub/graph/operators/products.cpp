@@ -127,8 +127,12 @@ Value convolved_to_blocks(const Call& call, const Value& x, const Value& weights
   const auto whole = [](int64_t size) {
     return kernels::WindowAxis{static_cast<uint32_t>(size), static_cast<uint32_t>(size)};
   };
-  const PixelShape shape{static_cast<uint32_t>(batch), 1, static_cast<uint32_t>(inputs), static_cast<uint32_t>(block),
-                         whole(height), whole(width)};
+  const PixelShape shape{static_cast<uint32_t>(batch),
+                         1,
+                         static_cast<uint32_t>(inputs),
+                         static_cast<uint32_t>(block),
+                         whole(height),
+                         whole(width)};
   const Value blocks = convolved(call, x, filters, shape, ending.residual ? Ending{} : ending);
   const Value y = Value::fresh({batch, outputs, height * down, width * across}, kChannelsLast);
   planner.copy(planner.reshape(blocks, {batch, down, across, outputs, height, width}).permuted({0, 3, 4, 1, 5, 2}),
@@ -173,8 +177,8 @@ Values lower_convolution(const Call& call, bool transposed) {
                          .down = axis_for_kernel(windows[0], transposed),
                          .across = axis_for_kernel(windows[1], transposed)};
   // The choice rests on the node alone, as the weights are packed for it.
-  const bool to_blocks = transposed && groups == 1 && !call.node.list("output_shape") &&
-                         std::ranges::all_of(windows, makes_blocks);
+  const bool to_blocks =
+      transposed && groups == 1 && !call.node.list("output_shape") && std::ranges::all_of(windows, makes_blocks);
   return {with_ending(call, result, [&](Ending ending) {
     if (ending.residual) ending.residual = as_picture(planner, *ending.residual);
     const Filters filters{filter_weights, [&] { return bias_of(call, result[1]); }};

@@ -129,7 +129,9 @@ std::vector<ResizedAxis> resized_axes(const Call& call, bool crops) {
     if (std::ranges::contains(axes, axis, &ResizedAxis::axis)) fail("it names axis {} twice", axis);
     axes.emplace_back(axis, x.shape[axis]);
   }
-  const auto given = [&](size_t index) { return call.has(index) ? floats_of(call.floats(index)) : std::vector<float>(); };
+  const auto given = [&](size_t index) {
+    return call.has(index) ? floats_of(call.floats(index)) : std::vector<float>();
+  };
   const std::vector<float> scales = given(call.opset < 11 ? 1 : 2);
   const Shape sizes = call.has(3) ? call.integers(3) : Shape();
   if (axes.empty() || scales.empty() == sizes.empty() || scales.size() + sizes.size() != axes.size())

@@ -50,7 +50,8 @@ AxisTable::AxisTable(size_t of_axis, int64_t results, int64_t taps_each)
     : axis(of_axis), out_size(results), taps(taps_each) {
   constexpr int64_t kMostEntries = 1 << 24;
   if (results < 0 || taps < 1 || results > kMostEntries / taps)
-    fail("axis {} would have {} results of {} elements each, and may have {} in all", axis, results, taps, kMostEntries);
+    fail("axis {} would have {} results of {} elements each, and may have {} in all", axis, results, taps,
+         kMostEntries);
 }
 
 uint32_t count_over(const Shape& shape, std::span<const size_t> axes) {

@@ -37,7 +37,8 @@ class Graphs : public test::GraphTest {
     EXPECT_EQ(actual.size(), expected.size());
     for (size_t i = 0; i < std::min(actual.size(), expected.size()); ++i) {
       EXPECT_EQ(actual[i].shape, expected[i].shape) << name << ", output " << i;
-      EXPECT_LT(test::relative_l2(actual[i].floats, expected[i].floats), executor.precision() == Scalar::F32 ? 1e-5 : 1e-2)
+      EXPECT_LT(test::relative_l2(actual[i].floats, expected[i].floats),
+                executor.precision() == Scalar::F32 ? 1e-5 : 1e-2)
           << name << ", output " << i;
     }
     std::vector<std::string> ids;
@@ -56,7 +57,7 @@ class Graphs : public test::GraphTest {
     return ids;
   }
 
-  static constexpr auto kAll = {"fused",      "unfusable", "dense",   "long",     "grouped",
+  static constexpr auto kAll = {"fused",      "unfusable", "dense",   "long",      "grouped",
                                 "transposed", "lines",     "pyramid", "attention", "padded"};
 };
 SPATE_ON_EVERY_BACKEND(Graphs);
@@ -81,8 +82,9 @@ Registry with_only_convolution(std::string_view variant) {
 }
 
 TEST_P(Graphs, MatchWithTheConvolutionForGpus) {
-  EXPECT_THAT(expect_all_match(with_only_convolution("direct"), Scalar::F32, {"fused", "dense", "grouped", "transposed"}),
-              Contains(HasSubstr("convolution/direct")));
+  EXPECT_THAT(
+      expect_all_match(with_only_convolution("direct"), Scalar::F32, {"fused", "dense", "grouped", "transposed"}),
+      Contains(HasSubstr("convolution/direct")));
 }
 
 TEST_P(Graphs, MatchOnMatrixUnits) {

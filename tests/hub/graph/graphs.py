@@ -26,7 +26,9 @@ class Net:
     def __getattr__(self, operator):
         def add(*operands, **attributes):
             output = f"t{len(self.nodes)}"
-            self.nodes.append(helper.make_node(operator, [self.name_of(one) for one in operands], [output], **attributes))
+            self.nodes.append(
+                helper.make_node(operator, [self.name_of(one) for one in operands], [output], **attributes)
+            )
             return output
 
         return add
@@ -92,7 +94,9 @@ def dense():
 def long():
     net = Net()
     wide = net.gelu(net.conv("x", 8, 72, 1, 1))
-    return net.case([1, 8, 83, 99], net.ReduceMean(wide, axes=[2, 3]), net.ReduceMax(wide, axes=[1]), net.ReduceMin(wide))
+    return net.case(
+        [1, 8, 83, 99], net.ReduceMean(wide, axes=[2, 3]), net.ReduceMax(wide, axes=[1]), net.ReduceMin(wide)
+    )
 
 
 def grouped():

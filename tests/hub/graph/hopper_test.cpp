@@ -56,13 +56,26 @@ void expect_right_under_shim(const test::CudaShim& shim, size_t program, const K
   std::vector<Half> y(task.residual.size(), Half{0xFFFF});
   std::map<std::string, std::vector<Half>*> buffers{
       {"x", &task.x}, {"weights", &task.weights}, {"bias", &task.bias}, {"residual", &task.residual}, {"y", &y}};
-  std::map<std::string, std::vector<uint32_t>> uniforms{
-      {"function", {1}}, {"alpha", {0}}, {"beta", {0}}, {"size", {task.width, 3}}, {"out_size", {task.out_width, 3}},
-      {"taps", {3, 3}}, {"stride", {task.stride, 1}}, {"dilation", {1, 1}}, {"padding", {1, 1}}, {"batch", {2}},
-      {"has_residual", {1}}, {"residual_first", {0}}, {"spread", {1, 1}}, {"groups", {1}}, {"inputs", {task.inputs}},
-      {"outputs", {task.outputs}}, {"pixels", {task.pixels}}};
+  std::map<std::string, std::vector<uint32_t>> uniforms{{"function", {1}},
+                                                        {"alpha", {0}},
+                                                        {"beta", {0}},
+                                                        {"size", {task.width, 3}},
+                                                        {"out_size", {task.out_width, 3}},
+                                                        {"taps", {3, 3}},
+                                                        {"stride", {task.stride, 1}},
+                                                        {"dilation", {1, 1}},
+                                                        {"padding", {1, 1}},
+                                                        {"batch", {2}},
+                                                        {"has_residual", {1}},
+                                                        {"residual_first", {0}},
+                                                        {"spread", {1, 1}},
+                                                        {"groups", {1}},
+                                                        {"inputs", {task.inputs}},
+                                                        {"outputs", {task.outputs}},
+                                                        {"pixels", {task.pixels}}};
   test::CudaLaunch launch{.workgroup_size = info.workgroup_size};
-  launch.groups = info.grid->evaluate([&](uint32_t index, uint32_t axis) { return uniforms.at(info.parameters[index].name).at(axis); });
+  launch.groups = info.grid->evaluate(
+      [&](uint32_t index, uint32_t axis) { return uniforms.at(info.parameters[index].name).at(axis); });
   for (const auto& parameter : info.parameters) {
     launch.arguments.push_back(buffers.contains(parameter.name)
                                    ? std::as_writable_bytes(std::span(*buffers.at(parameter.name)))

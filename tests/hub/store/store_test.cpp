@@ -1,5 +1,4 @@
 #include "spate/hub/store/store.hpp"
-#include "spate/hub/store/inventory.hpp"
 
 #include <csignal>
 #include <cstdlib>
@@ -11,6 +10,7 @@
 
 #include "../formats/oracle.hpp"
 #include "mock_hub.hpp"
+#include "spate/hub/store/inventory.hpp"
 #include "spate/hub/store/progress.hpp"
 #include "spate/hub/store/settings.hpp"
 

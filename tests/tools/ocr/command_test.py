@@ -60,9 +60,13 @@ class OnMadeNetworks(OcrTest):
         cut.write_bytes(DETECTOR.read_bytes()[:100_000])
         self.assert_fails("cut.onnx is cut short, damaged, or no ONNX file", cut, self.picture)
         self.assert_fails("lacks: Cos", ink_detector(self.folder / "cos.onnx", last="Cos"), self.picture)
-        self.assert_fails("gives the shape [1, 1, 368, 368]", ink_detector(self.folder / "half.onnx", stride=2), self.picture)
+        self.assert_fails(
+            "gives the shape [1, 1, 368, 368]", ink_detector(self.folder / "half.onnx", stride=2), self.picture
+        )
         self.assert_fails("is a text recogniser, not a text detector", recognizer, self.picture)
-        self.assert_fails("is a text detector, not a text recogniser", self.detector, self.picture, "--recognizer", self.detector)
+        self.assert_fails(
+            "is a text detector, not a text recogniser", self.detector, self.picture, "--recognizer", self.detector
+        )
         self.assert_fails("is neither a text detector nor a recogniser", CLASSIFIER, self.picture)
         self.assert_fails("cut.onnx", self.detector, cut)
         self.assert_fails("IMAGE is required", self.detector, status=2)

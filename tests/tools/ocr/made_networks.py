@@ -30,5 +30,9 @@ def reciting_recognizer(path, classes, picks, **metadata):
         helper.make_node("Add", ["b", "logits"], ["c"]),
         helper.make_node("Softmax", ["c"], ["y"]),
     ]
-    constants = {"axes": np.array([1, 2, 3]), "shape": np.array([-1, 1, 1]), "logits": 20 * np.eye(classes, dtype="f4")[picks]}
+    constants = {
+        "axes": np.array([1, 2, 3]),
+        "shape": np.array([-1, 1, 1]),
+        "logits": 20 * np.eye(classes, dtype="f4")[picks],
+    }
     return save(path, nodes, ["n", len(picks), classes], constants, **metadata)

@@ -17,7 +17,8 @@ TEST_P(Ocr, Passes) {
   if (!python) GTEST_SKIP() << "SPATE_ORACLE_PYTHON names no Python with rapidocr";
   if (GetParam() == "long" && !environment("SPATE_LONG_TESTS")) GTEST_SKIP() << "SPATE_LONG_TESTS isn't set";
   // They start hubs as the server's tests do.
-  const std::string modules = test::source_path("tests/tools/serve").string() + ":" + environment("PYTHONPATH").value_or("");
+  const std::string modules =
+      test::source_path("tests/tools/serve").string() + ":" + environment("PYTHONPATH").value_or("");
   const test::Finished done =
       test::run_process({*python, "-B", test::source_path("tests/tools/ocr") / (GetParam() + "_test.py")},
                         {"SPATE_HUB=" + test::program_path("spate-hub").string(), "PYTHONPATH=" + modules});
@@ -25,7 +26,8 @@ TEST_P(Ocr, Passes) {
   EXPECT_EQ(done.status, 0) << done.err;
 }
 
-INSTANTIATE_TEST_SUITE_P(, Ocr, testing::Values("command", "served", "long"), [](const auto& each) { return each.param; });
+INSTANTIATE_TEST_SUITE_P(, Ocr, testing::Values("command", "served", "long"),
+                         [](const auto& each) { return each.param; });
 
 }  // namespace
 }  // namespace spate

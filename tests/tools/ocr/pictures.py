@@ -47,7 +47,9 @@ def blank():
 
 
 def full_page():
-    lines = [(" ".join((SENTENCES * 2)[i % 6 : i % 6 + 1 + i % 3]), (620, 80 + 31 * i), 17 + i % 4, 0) for i in range(30)]
+    lines = [
+        (" ".join((SENTENCES * 2)[i % 6 : i % 6 + 1 + i % 3]), (620, 80 + 31 * i), 17 + i % 4, 0) for i in range(30)
+    ]
     return drawn((1240, 1100), lines)
 
 
@@ -70,7 +72,10 @@ def photo():
 
 
 def fan():
-    return drawn((1000, 800), [(f"Angle {a}", (130 + i % 4 * 245, 130 + i // 4 * 260), 30, a) for i, a in enumerate(range(-55, 65, 10))])
+    return drawn(
+        (1000, 800),
+        [(f"Angle {a}", (130 + i % 4 * 245, 130 + i // 4 * 260), 30, a) for i, a in enumerate(range(-55, 65, 10))],
+    )
 
 
 def banner():

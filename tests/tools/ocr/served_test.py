@@ -17,7 +17,9 @@ from reference import DETECTOR, RECOGNIZER, OcrTest
 def post(hub, picture, **fields):
     parts = [(f'name="{name}"', value.encode()) for name, value in fields.items()]
     parts += [('name="file"; filename="a.png"', picture)] if picture else []
-    body = b"".join(f"--cut\r\nContent-Disposition: form-data; {head}\r\n\r\n".encode() + data + b"\r\n" for head, data in parts)
+    body = b"".join(
+        f"--cut\r\nContent-Disposition: form-data; {head}\r\n\r\n".encode() + data + b"\r\n" for head, data in parts
+    )
     return hub.call("/hub/ocr", body + b"--cut--\r\n", {"Content-Type": "multipart/form-data; boundary=cut"})
 
 
@@ -100,7 +102,9 @@ class Served(OcrTest):
         self.addCleanup(page.close)
         page.send("Emulation.setDeviceMetricsOverride", width=1200, height=1400, deviceScaleFactor=1, mobile=False)
         page.send("Page.navigate", url=hub.url)
-        wait_for(lambda: page.texts("#ocr:not([hidden]) option") == ["det", "rec", "Boxes only"], "it offers the models")
+        wait_for(
+            lambda: page.texts("#ocr:not([hidden]) option") == ["det", "rec", "Boxes only"], "it offers the models"
+        )
 
         def choose(file, shown):
             field = page.send("Runtime.evaluate", expression="document.getElementById('ocr-file')")["result"]
