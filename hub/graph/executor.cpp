@@ -140,6 +140,7 @@ Executor::Run Executor::record(std::vector<Array> key) {
 
 Executor::Run& Executor::run_for(std::span<const Array> inputs) {
   std::vector<Array> key;
+  key.reserve(inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i)
     key.push_back(i < graph_->inputs.size() && graph_->inputs[i].steers ? inputs[i] : Array{inputs[i].shape});
   if (const auto found = std::ranges::find(runs_, key, &Run::key); found != runs_.end()) {

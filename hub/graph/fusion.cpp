@@ -39,7 +39,7 @@ class Affine {
                            : weights->rank() > 2 && product.operation != "Gemm" &&
                                  (product.operation == "Conv" || product.integer("group", 1) == 1);
     if (!suits || weights->count() > kMostFolded) return std::nullopt;
-    const Affine affine(product);
+    Affine affine(product);
     const Value* bias = product.constant_floats(kBiasInput);
     if (product.has(kBiasInput) && (bias == nullptr || bias->shape != Shape{affine.channels_})) return std::nullopt;
     return affine;

@@ -95,7 +95,7 @@ int main(int argc, char** argv) {
     return 2;
   }
   try {
-    measure(arguments[1], hub::Safetensors::open_folder(arguments[2]), Device::shared(*backend), arguments.subspan(4));
+    measure(arguments[1], hub::Safetensors::open_folder(arguments[2]), Device::shared(backend), arguments.subspan(4));
     return 0;
   } catch (const std::exception& error) {
     fmt::print(stderr, "spate-bench-detector: error: {}\n", error.what());

@@ -176,7 +176,7 @@ TEST_P(Graphs, NameTheirFaults) {
 TEST_P(Graphs, RefuseDamagedFilesOrPlanThem) {
   if (backend() != Backend::Cpu) GTEST_SKIP() << "planning is the same on every back end";
   const test::ScratchFolder folder;
-  std::mt19937 random(1);
+  std::mt19937 random(test::random_words(1, 1).front());
   const int runs = std::stoi(environment("SPATE_FUZZ_RUNS").value_or("150"));
   for (const std::string name : {"pyramid", "lines", "unfusable", "transposed", "attention"}) {
     const std::string whole = read_file(file_of(name));
