@@ -45,7 +45,7 @@ class OnMadeNetworks(OcrTest):
             (file.parent / "inference.yml").write_text(text)
             self.assertEqual([line["text"] for line in self.ocr(*arguments)], ["a" + "".join(characters) + " a"])
         (file.parent / "inference.yml").write_text("character_dict:\n- a\n")
-        self.assert_fails("has 16 classes, but its list has 1 characters", *arguments)
+        self.assert_fails("has 15 classes, but its list has 1 characters", *arguments)
 
     def test_pictures_of_extreme_shapes_stay_in_bounds(self):
         for width, height in [(1, 1), (1, 9000), (9000, 1)]:
