@@ -23,7 +23,7 @@ Buffer checked_axis(const OperandChecker& check, const Buffer& x, const AxisShap
 
 }  // namespace
 
-void resample(const Launch& launch, const ResampleArguments& arguments) {
+void resample_axes(const Launch& launch, const ResampleAxesArguments& arguments) {
   const OperandChecker check("resample", launch);
   const ResampledAxis down = arguments.down;
   const ResampledAxis across = arguments.across;

@@ -16,7 +16,7 @@ struct ResampledAxis {
   uint32_t taps = 1;
 };
 
-struct ResampleArguments {
+struct ResampleAxesArguments {
   Buffer x;  ///< [outer][down][across][inner]
   /// [down.out_size][down.taps], then the same across: positions in x. One past the end stands for `fill`.
   BufferOf<uint32_t> sources;
@@ -31,7 +31,7 @@ struct ResampleArguments {
 };
 
 /// Each result joins its sources down by its sources across: so it resizes, pools, pads and gathers.
-void resample(const Launch& launch, const ResampleArguments& arguments);
+void resample_axes(const Launch& launch, const ResampleAxesArguments& arguments);
 
 /// [outer][length][inner]
 struct AxisShape {

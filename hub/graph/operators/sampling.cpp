@@ -10,7 +10,7 @@ namespace {
 
 /// `x` is dense in `order`, in which the one or two tables' axes start at `first`.
 Value sample_neighbours(Planner& planner, const Value& x, const Order& order, size_t first,
-                        std::span<const AxisTable> tables, kernels::ResampleArguments arguments) {
+                        std::span<const AxisTable> tables, kernels::ResampleAxesArguments arguments) {
   Shape shape = x.shape;
   std::vector<int64_t> sources;
   std::vector<float> shares;
@@ -34,12 +34,12 @@ Value sample_neighbours(Planner& planner, const Value& x, const Order& order, si
   const Value weights = Value::of(entries, std::move(shares), Element::Single);
   Value y = Value::fresh(shape, order);
   planner.add({y, x, positions, weights}, [=](const Launch& launch, const Placement& at) {
-    kernels::ResampleArguments placed = arguments;
+    kernels::ResampleAxesArguments placed = arguments;
     placed.x = at[x];
     placed.sources = BufferOf<uint32_t>(at[positions]);
     placed.shares = BufferOf<float>(at[weights]);
     placed.y = at[y];
-    kernels::resample(launch, placed);
+    kernels::resample_axes(launch, placed);
   });
   return y;
 }
