@@ -1,6 +1,7 @@
 // The models, the memory, the yields and the kernels, kept up to date.
 
 import { byId, call, element } from "./api.js";
+import { ocrModels } from "./ocr.js";
 
 const LABELS = {
   kv_cache: "KV cache", recurrent_state: "recurrent state", vision_tower: "vision tower", others: "other programs",
@@ -100,7 +101,7 @@ async function refresh() {
   draw("events", events.slice(-8).reverse(), (all) => (all.length ? all.map(eventRow) : [element("tr", "quiet", element("td", "", "None yet"))]));
   draw("kernels", kernels, (all) => (all.length ? all : ["None yet"]).map((id) => element("li", "", id)));
   const ids = (...types) => types.flatMap((type) => models[type]).map((model) => model.id);
-  offer("chat-model", ids("chat", "vision"));
+  offer("chat-model", ids("chat", "vision").filter((id) => !ocrModels.includes(id)));
   offer("transcribe-model", ids("speech-to-text"));
   if (offer("speak-model", ids("text-to-speech"))) offer("voice", (await (await call("v1/audio/voices")).json()).voices);
 }
