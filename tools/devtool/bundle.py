@@ -16,7 +16,13 @@ from .testing import find_programs
 
 LARGEST_BYTES = 64 << 20
 KOKORO = "onnx-community/Kokoro-82M-v1.0-ONNX"
-PROGRAMS = ["bin/spate", "bin/spate-hub", "bin/spate-bench-decode", "bin/spate-bench-kernels"]
+PROGRAMS = [
+    "bin/spate",
+    "bin/spate-hub",
+    "bin/spate-bench-decode",
+    "bin/spate-bench-detector",
+    "bin/spate-bench-kernels",
+]
 # Words in the names of the test programs that use no device.
 HOST_ONLY = [
     *("test_compiler_", "test_hub_", "_cmake", "_driver", "_browser", "_checker", "_tools_bench"),
@@ -52,6 +58,15 @@ def _libraries(programs: list[Path], with_slang: bool) -> dict[str, Path]:
     return {path.name: path for path in [*ours, *loaded] if "nvrtc" not in path.name}
 
 
+def _empty_icu_tables(library: Path) -> None:
+    """They take 8 MiB packed, and serve only curl, for the names of hosts."""
+    with tempfile.TemporaryDirectory() as scratch:
+        source = Path(scratch) / "tables.cpp"
+        source.write_text(f"alignas(16) char icudt{library.suffix[1:]}_dat[64];")
+        compiler = dependencies.toolchain() / "bin/x86_64-conda-linux-gnu-g++"
+        run([compiler, "-shared", "-nostdlib", f"-Wl,-soname,{library.name}", source, "-o", library])
+
+
 def _stage_speech(build: Path, folder: Path) -> None:
     """The references, and Kokoro's network without its weights."""
     shutil.copytree(dependencies.peer_modules(), folder / "source/tools", dirs_exist_ok=True)
@@ -62,7 +77,7 @@ def _stage_speech(build: Path, folder: Path) -> None:
 
 def _stage(build: Path, folder: Path, words: list[str], with_slang: bool) -> None:
     tests = set(find_programs(build, [])) - set(find_programs(build, HOST_ONLY))
-    tests |= set(find_programs(build, ["_targets_cuda", "_listening", "_kokoro"]))
+    tests |= set(find_programs(build, ["_targets_cuda", "_listening", "_kokoro", "_hub_vision", "_hub_graph"]))
     tests &= set(find_programs(build, words))
     programs = [build / name for name in PROGRAMS] + sorted(tests)
     binaries = {folder / program.relative_to(build): program for program in programs}
@@ -73,6 +88,8 @@ def _stage(build: Path, folder: Path, words: list[str], with_slang: bool) -> Non
         target.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(path, target)
     run([dependencies.toolchain() / "bin/x86_64-conda-linux-gnu-strip", *binaries])
+    for library in folder.glob("lib/libicudata.so.*"):
+        _empty_icu_tables(library)
     shutil.copytree(dependencies.oracle_modules() / "gguf", folder / "source/tools/gguf")
     shutil.copytree(dependencies.lexicons(), folder / "share/spate/misaki")
     _stage_speech(build, folder)

@@ -77,16 +77,27 @@ def _benchmark_speech(backends: str, env: dict[str, str]) -> bool:
     return subprocess.run(command, env=env, cwd=ROOT, check=False).returncode == 0
 
 
+def _benchmark_pictures(backends: str, detector: Path | None, env: dict[str, str]) -> bool:
+    commands: list[list[str | Path]] = [[ROOT / "tools/bench/first_token.py", BUNDLE / "bin/spate-hub"]]
+    if detector:
+        commands.append([ROOT / "tools/bench/detector.py", BUNDLE / "bin/spate-bench-detector", detector])
+    else:
+        print("The text detector isn't timed, as --detector names none.")
+    runs = [subprocess.run([sys.executable, *one, f"--backends={backends}"], env=env, check=False) for one in commands]
+    return not any(run.returncode for run in runs)
+
+
 def main() -> bool:
     parser = argparse.ArgumentParser(prog="spate-gpu.sh", description=__doc__)
     parser.add_argument("programs", nargs="*", help="only the test programs whose names hold one of these words")
     parser.add_argument(
         "--only",
-        choices=["tests", "benchmarks", "kernels", "models", "sharing", "speech"],
+        choices=["tests", "benchmarks", "kernels", "models", "sharing", "speech", "pictures"],
         help="those after the second are parts of it",
     )
     parser.add_argument("--filter", help="only the cases that match this GoogleTest filter")
     parser.add_argument("--backends", default="cuda,vulkan,webgpu", help="those that must work (default: %(default)s)")
+    parser.add_argument("--detector", type=Path, help="the ONNX file of PP-OCR's detector, for its benchmark")
     options = parser.parse_args()
 
     env = _environment(options.backends)
@@ -104,6 +115,8 @@ def main() -> bool:
         passed &= _benchmark_sharing(options.backends.split(","), env)
     if options.only in (None, "benchmarks", "speech"):
         passed &= _benchmark_speech(options.backends, env)
+    if options.only in (None, "benchmarks", "pictures"):
+        passed &= _benchmark_pictures(options.backends, options.detector, env)
     return passed
 
 
