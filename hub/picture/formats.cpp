@@ -1,5 +1,7 @@
 #include "spate/hub/picture/formats.hpp"
 
+#include <algorithm>
+
 #include "spate/compiler/base/fail.hpp"
 
 namespace spate::hub::pictures {
@@ -7,6 +9,8 @@ namespace spate::hub::pictures {
 Picture picture_of_size(uint32_t width, uint32_t height) {
   const uint64_t pixels = uint64_t{width} * height;
   if (pixels > kMostPixels) fail("too large: {} by {} pixels, and the limit is {} in all", width, height, kMostPixels);
+  if (std::max(width, height) > kLongestPictureSide)
+    fail("too long: {} by {} pixels, and a side can have {}", width, height, kLongestPictureSide);
   Picture picture{.width = width, .height = height};
   picture.rgb.reserve(3 * pixels);
   return picture;

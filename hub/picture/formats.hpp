@@ -13,12 +13,14 @@ struct Stored {
   std::string exif;
 };
 
-// An Error's text follows the file's name and "is".
-Stored decode_jpeg(std::string_view bytes);
-Stored decode_png(std::string_view bytes);
-Stored decode_webp(std::string_view bytes);
+enum class Reading : uint8_t { Header, Whole };
 
-/// With no pixels yet. Throws if there would be too many.
+// An Error's text follows the file's name and "is".
+Stored decode_jpeg(std::string_view bytes, Reading reading);
+Stored decode_png(std::string_view bytes, Reading reading);
+Stored decode_webp(std::string_view bytes, Reading reading);
+
+/// With no pixels yet. Throws if it is beyond the limits.
 Picture picture_of_size(uint32_t width, uint32_t height);
 void append_over_white(Picture& picture, std::span<const uint8_t> rgba);
 

@@ -53,7 +53,7 @@ std::string exif_of(const jpeg_decompress_struct& jpeg) {
 
 }  // namespace
 
-Stored decode_jpeg(std::string_view bytes) {
+Stored decode_jpeg(std::string_view bytes, Reading reading) {
   jpeg_error_mgr errors{};
   jpeg_progress_mgr progress{.progress_monitor = limit_scans};
   jpeg_decompress_struct jpeg{.err = jpeg_std_error(&errors)};
@@ -68,6 +68,7 @@ Stored decode_jpeg(std::string_view bytes) {
   jpeg_read_header(&jpeg, TRUE);
 
   Stored stored{picture_of_size(jpeg.image_width, jpeg.image_height), exif_of(jpeg)};
+  if (reading == Reading::Header) return stored;
   const bool has_inks = jpeg.out_color_space == JCS_CMYK;
   if (!has_inks) jpeg.out_color_space = JCS_RGB;
   jpeg_start_decompress(&jpeg);

@@ -24,25 +24,34 @@ std::string_view other_kind(std::string_view bytes) {
   return has_at(bytes, 4, "ftyp") ? "HEIC, AVIF or a video" : "";
 }
 
-Stored decode_any(std::string_view bytes) {
+Stored decode_any(std::string_view bytes, Reading reading) {
   if (bytes.empty()) fail("empty");
-  if (bytes.starts_with("\x89PNG")) return decode_png(bytes);
-  if (bytes.starts_with("\xFF\xD8")) return decode_jpeg(bytes);
-  if (bytes.starts_with("RIFF") && has_at(bytes, 8, "WEBP")) return decode_webp(bytes);
+  if (bytes.starts_with("\x89PNG")) return decode_png(bytes, reading);
+  if (bytes.starts_with("\xFF\xD8")) return decode_jpeg(bytes, reading);
+  if (bytes.starts_with("RIFF") && has_at(bytes, 8, "WEBP")) return decode_webp(bytes, reading);
   if (const std::string_view kind = other_kind(bytes); !kind.empty()) fail("{}; convert it to PNG, JPEG or WebP", kind);
   fail("not PNG, JPEG or WebP");
+}
+
+Stored decode_named(std::string_view bytes, std::string_view name, Reading reading) {
+  try {
+    return decode_any(bytes, reading);
+  } catch (const Error& error) {
+    fail("{} is {}", name, error.what());
+  }
 }
 
 }  // namespace
 }  // namespace pictures
 
 Picture decode_picture(std::string_view bytes, std::string_view name) {
-  try {
-    pictures::Stored stored = pictures::decode_any(bytes);
-    return pictures::upright(std::move(stored.picture), stored.exif);
-  } catch (const Error& error) {
-    fail("{} is {}", name, error.what());
-  }
+  pictures::Stored stored = pictures::decode_named(bytes, name, pictures::Reading::Whole);
+  return pictures::upright(std::move(stored.picture), stored.exif);
+}
+
+uint64_t decoded_bytes(std::string_view bytes, std::string_view name) {
+  const Picture empty = pictures::decode_named(bytes, name, pictures::Reading::Header).picture;
+  return uint64_t{3} * empty.width * empty.height;
 }
 
 Picture read_picture(const std::filesystem::path& file) { return decode_picture(read_file(file), file.string()); }

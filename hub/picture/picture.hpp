@@ -9,6 +9,8 @@ namespace spate::hub {
 
 /// A picture of more is refused from its header.
 inline constexpr uint64_t kMostPixels = uint64_t{1} << 26;
+/// And one with a longer side, which is JPEG's own limit. A pixel of a resized copy would be the sum of too many.
+inline constexpr uint32_t kLongestPictureSide = 65535;
 
 /// Upright and opaque.
 struct Picture {
@@ -21,5 +23,7 @@ struct Picture {
 /// damaged, too large, or of another kind gets an Error that gives `name` and the cause.
 Picture decode_picture(std::string_view bytes, std::string_view name);
 Picture read_picture(const std::filesystem::path& file);
+/// The size that its `rgb` would have. It reads only the header, and throws as above for a fault there.
+uint64_t decoded_bytes(std::string_view bytes, std::string_view name);
 
 }  // namespace spate::hub

@@ -28,15 +28,16 @@ struct PngReader {
   png_infop info = png_create_info_struct(png);
 };
 
-/// Text and colour profiles are compressed, and may unpack to far more than the file.
+/// Text and colour profiles are compressed, and may unpack to far more than the file. EXIF is kept unparsed,
+/// since the library drops a block that some programs start as a JPEG's.
 void skip_unused_chunks(png_structp png) {
   png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
-  png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, reinterpret_cast<png_const_bytep>("eXIf"), 1);
+  png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_ALWAYS, reinterpret_cast<png_const_bytep>("eXIf"), 1);
 }
 
 }  // namespace
 
-Stored decode_png(std::string_view bytes) {
+Stored decode_png(std::string_view bytes, Reading reading) {
   const PngReader reader;
   const auto [png, info] = std::pair(reader.png, reader.info);
   if (info == nullptr) throw std::bad_alloc();
@@ -45,6 +46,7 @@ Stored decode_png(std::string_view bytes) {
   skip_unused_chunks(png);
   png_read_info(png, info);
   Stored stored{picture_of_size(png_get_image_width(png, info), png_get_image_height(png, info))};
+  if (reading == Reading::Header) return stored;
 
   png_set_expand(png);
   png_set_strip_16(png);
@@ -66,9 +68,8 @@ Stored decode_png(std::string_view bytes) {
   }
   png_read_end(png, info);
 
-  png_uint_32 size = 0;
-  png_bytep exif = nullptr;
-  if (png_get_eXIf_1(png, info, &size, &exif) != 0) stored.exif.assign(exif, exif + size);
+  png_unknown_chunkp exif = nullptr;
+  if (png_get_unknown_chunks(png, info, &exif) > 0) stored.exif.assign(exif->data, exif->data + exif->size);
   return stored;
 }
 

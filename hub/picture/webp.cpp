@@ -8,7 +8,7 @@
 namespace spate::hub::pictures {
 
 // The decoder of animations also reads still pictures.
-Stored decode_webp(std::string_view bytes) {
+Stored decode_webp(std::string_view bytes, Reading reading) {
   const WebPData data{reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()};
   WebPDemuxState state = WEBP_DEMUX_PARSE_ERROR;
   const std::unique_ptr<WebPDemuxer, decltype(&WebPDemuxDelete)> chunks(WebPDemuxPartial(&data, &state),
@@ -17,6 +17,7 @@ Stored decode_webp(std::string_view bytes) {
   if (state != WEBP_DEMUX_DONE) fail("a WebP that is cut short");
   Stored stored{picture_of_size(WebPDemuxGetI(chunks.get(), WEBP_FF_CANVAS_WIDTH),
                                 WebPDemuxGetI(chunks.get(), WEBP_FF_CANVAS_HEIGHT))};
+  if (reading == Reading::Header) return stored;
 
   const std::unique_ptr<WebPAnimDecoder, decltype(&WebPAnimDecoderDelete)> frames(WebPAnimDecoderNew(&data, nullptr),
                                                                                   WebPAnimDecoderDelete);

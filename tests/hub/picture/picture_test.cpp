@@ -59,6 +59,7 @@ TEST_F(Pictures, EveryFormHasPillowsPixels) {
     std::string ours = fmt::format("P6\n{} {}\n255\n", picture.width, picture.height);
     ours.append_range(picture.rgb);
     EXPECT_TRUE(ours == bytes_of(name + ".ppm")) << name;
+    EXPECT_EQ(decoded_bytes(bytes_of(name), name), picture.rgb.size()) << name;
   }
 }
 
@@ -88,15 +89,19 @@ TEST_F(Pictures, TooManyPixelsAreRefusedFromTheHeader) {
   for (const std::string& bytes :
        {bytes_of("huge.png").substr(0, 50), bytes_of("huge.jpg").substr(0, 400), bytes_of("huge.webp")})
     EXPECT_THAT(refusal_of(bytes), HasSubstr("too large: 8193 by 8192 pixels, and the limit is 67108864"));
+  EXPECT_THAT(refusal_of(bytes_of("long.png").substr(0, 50)),
+              HasSubstr("65536 by 1 pixels, and a side can have 65535"));
 }
 
 TEST_F(Pictures, EndlessScansAreRefused) {
   std::string bytes = bytes_of("progressive.jpg");
   const size_t first = bytes.find("\xFF\xDA");
-  const std::string scan = bytes.substr(first, bytes.find("\xFF\xC4", first) - first);
+  std::string scan = bytes.substr(first, bytes.find("\xFF\xC4", first) - first);
+  // A scan that leaves no bits for later is the only kind that may be repeated.
+  constexpr size_t kBitsLeft = 13;
+  scan[kBitsLeft] = 0;
   for (int i = 0; i < 100; ++i) bytes.insert(first, scan);
-  EXPECT_THAT(refusal_of(bytes),
-              testing::AnyOf(HasSubstr("more than 100 scans"), HasSubstr("Inconsistent progression")));
+  EXPECT_THAT(refusal_of(bytes), HasSubstr("more than 100 scans"));
 }
 
 TEST_F(Pictures, OtherKindsAreNamed) {

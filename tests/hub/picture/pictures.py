@@ -66,6 +66,8 @@ write_png("deep-grey.png", deep[..., 0], 0)
 expect("deep-grey.png", Image.fromarray(noise[..., 0]))
 write_png("late-exif.png", noise, 6, after=chunk(b"eXIf", exif(6)[6:]))
 expect("late-exif.png")
+write_png("marked-exif.png", noise, 6, after=chunk(b"eXIf", exif(6)))
+expect("marked-exif.png")
 
 for subsampling in (0, 1, 2):
     save(f"subsampled-{subsampling}.jpg", solid, subsampling=subsampling)
@@ -89,5 +91,6 @@ for kind in ("png", "webp"):
 for kind in ("png", "jpg", "webp"):
     save(f"dot.{kind}", solid.crop((0, 0, 1, 1)))
     Image.new("L", (8193, 8192)).save(folder / f"huge.{kind}", lossless=True, method=0, quality=0, compress_level=1)
+Image.new("L", (65536, 1)).save(folder / "long.png")
 for kind in ("gif", "bmp", "tiff", "pdf"):
     solid.save(folder / f"other.{kind}")
