@@ -21,7 +21,7 @@ ElasticBuffer::ElasticBuffer(Device& device, uint64_t most_bytes) : device_(&dev
 uint64_t ElasticBuffer::held() const { return in_place_ ? buffer_.allocation()->committed() : bytes_; }
 
 uint64_t ElasticBuffer::held_at(uint64_t bytes) const {
-  return in_place_ ? hal::round_up(bytes, buffer_.allocation()->memory().granule()) : bytes;
+  return in_place_ ? buffer_.allocation()->committed_at(bytes) : bytes;
 }
 
 uint64_t ElasticBuffer::snug_size(uint64_t bytes) const {

@@ -18,7 +18,7 @@ class ElasticBuffer {
   uint64_t bytes() const { return bytes_; }
   /// The memory behind it, which in place can be a quarter more than `bytes()`, and comes in whole granules.
   uint64_t held() const;
-  /// The least that it would hold at that size.
+  /// What it would hold after a resize to that size.
   uint64_t held_at(uint64_t bytes) const;
   /// The largest size, up to this one, to which it can shrink and hold no more.
   uint64_t snug_size(uint64_t bytes) const;

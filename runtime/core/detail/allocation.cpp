@@ -58,6 +58,11 @@ void Allocation::release_beyond(uint64_t bytes) {
   charge(committed(), committed());
 }
 
+uint64_t Allocation::committed_at(uint64_t bytes) const {
+  const auto last = std::ranges::lower_bound(pieces_, bytes, {}, &Piece::end);
+  return bytes == 0 || last == pieces_.end() ? hal::round_up(bytes, memory_->granule()) : last->end;
+}
+
 uint64_t Allocation::piece_end_within(uint64_t bytes) const {
   const auto beyond = std::ranges::upper_bound(pieces_, bytes, {}, &Piece::end);
   return beyond == pieces_.begin() ? 0 : std::prev(beyond)->end;

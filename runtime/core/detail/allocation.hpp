@@ -30,6 +30,8 @@ class Allocation {
   void commit(uint64_t bytes);
   /// Keeps the pieces that those bytes touch. No work may be using the others.
   void release_beyond(uint64_t bytes);
+  /// What it would hold once committed or released to that many bytes.
+  uint64_t committed_at(uint64_t bytes) const;
   /// The most bytes, up to these, at which a piece ends.
   uint64_t piece_end_within(uint64_t bytes) const;
 

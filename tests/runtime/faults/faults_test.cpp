@@ -85,6 +85,9 @@ TEST_P(VulkanFaults, AnElasticBufferGivesItsMemoryToTheDriverAndSurvivesARefusal
   const uint64_t before = driver->held;
   elastic.resize(100 * kMiB);
   EXPECT_EQ(driver->held - before, 100 * kMiB);
+  const uint64_t foreseen = elastic.held_at((40 * kMiB) + 1);
+  elastic.resize((40 * kMiB) + 1);
+  EXPECT_EQ(driver->held - before, foreseen);
   const uint64_t snug = elastic.snug_size(30 * kMiB);
   EXPECT_GE(snug, 24 * kMiB);
   elastic.resize(snug);
