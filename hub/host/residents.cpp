@@ -117,7 +117,7 @@ bool Residents::attempt(Entry& entry, const std::function<void()>& work) {
   return false;
 }
 
-std::optional<MemoryEvent> Residents::perform(const Action& action) {
+std::optional<MemoryEvent> Residents::perform(const Action& action, const ServedModel* asking) {
   const Time start = time_now();
   const uint64_t before = measure().hub();
   if (action.measure != Measure::TrimPool) {
@@ -129,6 +129,8 @@ std::optional<MemoryEvent> Residents::perform(const Action& action) {
     if (action.measure == Measure::Unload) {
       unload(entry, out_of_memory(
                         fmt::format("{} was unloaded, as another program needs the device's memory", action.tenant)));
+    } else if (entry.model.get() == asking) {
+      entry.model->resize(action);
     } else {
       attempt(entry, [&] { entry.model->resize(action); });
     }
@@ -167,10 +169,15 @@ bool Residents::make_room(uint64_t bytes, const ServedModel& asking, bool growth
   for (uint64_t before = UINT64_MAX;;) {
     Situation at = situation();
     if (policy_.room(at) >= bytes) return true;
-    std::erase_if(at.tenants, [&](const Tenant& tenant) { return tenant.name == asking.name(); });
+    if (const auto own = std::ranges::find(at.tenants, asking.name(), &Tenant::name); own != at.tenants.end())
+      *own = {.name = own->name, .busy = true, .last_use = Time::max(), .shrinkable = growth ? 0 : own->shrinkable};
     const std::optional<std::vector<Action>> actions = policy_.admit(at, bytes);
     if (!actions || at.own >= std::exchange(before, at.own)) return false;
-    for (const Action& action : *actions) perform(action);
+    for (Action action : *actions) {
+      // The asker's conversations are in use, so it loses no more than it asks for.
+      if (action.tenant == asking.name()) action.bytes = std::min(action.bytes, bytes);
+      perform(action, &asking);
+    }
   }
 }
 

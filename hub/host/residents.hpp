@@ -45,7 +45,8 @@ class Residents {
  private:
   DeviceReport measure() const;
   Situation situation() const;
-  std::optional<MemoryEvent> perform(const Action& action);
+  /// `asking` is in the middle of its own work, so its failure isn't dealt with here.
+  std::optional<MemoryEvent> perform(const Action& action, const ServedModel* asking = nullptr);
   /// Gives whether the work went well.
   bool attempt(Entry& entry, const std::function<void()>& work);
   void admit(uint64_t need, const ServedModel& model);
