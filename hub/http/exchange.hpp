@@ -40,6 +40,7 @@ struct Route {
   std::function<Answer(const Call&)> handle;
   bool open = false;  ///< It needs no key.
   bool takes_form = false;
+  bool takes_data_urls = false;  ///< As the strings of members named "url", which count as a form's files do.
 };
 
 }  // namespace spate::hub::http

@@ -8,6 +8,7 @@
 
 #include "spate/compiler/base/fail.hpp"
 #include "spate/compiler/base/file.hpp"
+#include "spate/hub/base/allowance.hpp"
 #include "spate/hub/http/json.hpp"
 
 namespace spate::hub::http {
@@ -15,6 +16,9 @@ namespace {
 
 using namespace std::chrono_literals;
 using Handling = httplib::Server::HandlerResponse;
+
+/// Of those beyond the limit for JSON. More wait, unread.
+constexpr uint64_t kMostLargeBodies = 16;
 
 /// The library's server on a socket of ours. Its own `stop` would shut that socket down for the next process too.
 template <typename Base>
@@ -66,6 +70,20 @@ std::function<bool()> departure_of(const httplib::Request& request) {
 bool matches(const Route& route, const std::string& path) {
   const std::string_view pattern = route.path;
   return pattern.ends_with('*') ? path.starts_with(pattern.substr(0, pattern.size() - 1)) : path == pattern;
+}
+
+/// It is asked before parsing, since the values of JSON can take many times the memory of their text.
+uint64_t bytes_of_urls(std::string_view json) {
+  constexpr std::string_view kKey = R"("url")";
+  uint64_t bytes = 0;
+  for (size_t at = json.find(kKey); at < json.size(); at = json.find(kKey, at)) {
+    at = json.find_first_not_of(" \t\r\n:", at + kKey.size());
+    if (at >= json.size() || json[at] != '"') continue;
+    const size_t end = std::min(json.find('"', at + 1), json.size());
+    bytes += end - at;
+    at = end;
+  }
+  return bytes;
 }
 
 }  // namespace
@@ -135,7 +153,10 @@ class Server::State {
     });
   }
 
-  uint64_t most_bytes(const Route& route) const { return route.takes_form ? options_.form_bytes : options_.body_bytes; }
+  uint64_t most_bytes(const Route& route) const {
+    if (route.takes_form) return options_.form_bytes;
+    return std::max(options_.body_bytes, route.takes_data_urls ? options_.form_bytes : 0);
+  }
   Refusal too_large(const Route& route) const {
     return {Status::TooLarge, "request_too_large", fmt::format("the body has more than {} bytes", most_bytes(route))};
   }
@@ -203,11 +224,14 @@ class Server::State {
     return true;
   }
 
-  void read_body(const Route& route, const httplib::ContentReader& reader, const httplib::Response& response,
-                 Call& call) const {
+  /// Gives what a large body holds.
+  std::shared_ptr<void> read_body(const Route& route, const httplib::ContentReader& reader,
+                                  const httplib::Response& response, Call& call) {
     constexpr uint64_t kPartOverhead = 1024;
     uint64_t bytes = 0;
+    std::optional<std::shared_ptr<void>> large;
     const auto keep = [&](const char* more, size_t count) {
+      if (!large && bytes > options_.body_bytes) large = large_bodies_.take(1, call.client_left);
       (call.form.empty() ? call.body : call.form.back().content).append(more, count);
       return (bytes += count) <= most_bytes(route);
     };
@@ -215,18 +239,25 @@ class Server::State {
       call.form.push_back({part.name, part.filename});
       return (bytes += kPartOverhead + part.name.size() + part.filename.size()) <= most_bytes(route);
     };
-    if (route.takes_form ? reader(begin_part, keep) : reader(keep)) return;
-    if (bytes > most_bytes(route) || response.status == std::to_underlying(Status::TooLarge)) throw too_large(route);
-    throw Refusal(Status::Invalid, "malformed_request", "the body is cut short, or isn't what its headers say");
+    if (!(route.takes_form ? reader(begin_part, keep) : reader(keep))) {
+      if (bytes > most_bytes(route) || response.status == std::to_underlying(Status::TooLarge)) throw too_large(route);
+      throw Refusal(Status::Invalid, "malformed_request", "the body is cut short, or isn't what its headers say");
+    }
+    if (call.body.size() > options_.body_bytes && call.body.size() - bytes_of_urls(call.body) > options_.body_bytes) {
+      throw Refusal(Status::TooLarge, "request_too_large",
+                    fmt::format("the body has more than {} bytes, pictures apart", options_.body_bytes));
+    }
+    return large.value_or(nullptr);
   }
 
   void serve(const Route& route, const httplib::Request& request, httplib::Response& response,
              const httplib::ContentReader* reader) {
     const std::shared_ptr<int> status = track(&route);
+    std::shared_ptr<void> large_body;
     Call call{.client_left = departure_of(request)};
     if (route.path.ends_with('*')) call.rest = request.path.substr(route.path.size() - 1);
     try {
-      if (reader != nullptr) read_body(route, *reader, response, call);
+      if (reader != nullptr) large_body = read_body(route, *reader, response, call);
       response.status = 200;
       send(route.handle(call), response, status);
     } catch (const Refusal& refusal) {
@@ -257,6 +288,7 @@ class Server::State {
 
   const ServerOptions options_;
   const std::vector<Route> routes_;
+  Allowance large_bodies_{kMostLargeBodies};
   std::mutex mutex_;
   std::condition_variable idle_;
   uint32_t under_way_ = 0;

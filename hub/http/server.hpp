@@ -13,9 +13,9 @@ struct ServerOptions {
   Access access;
   std::string certificate;  ///< With `private_key`, PEM files that turn TLS on.
   std::string private_key;
-  uint64_t body_bytes = uint64_t{8} << 20;
-  uint64_t form_bytes = uint64_t{64} << 20;
-  uint32_t connections = 256;  ///< Served at once; more wait on the socket.
+  uint64_t body_bytes = uint64_t{8} << 20;   ///< Of JSON, apart from its data URLs.
+  uint64_t form_bytes = uint64_t{64} << 20;  ///< Of a form, or of JSON with them.
+  uint32_t connections = 256;                ///< Served at once; more wait on the socket.
   /// Told of each request when its answer has ended. The route is empty when none matched.
   std::function<void(const std::string& route, int status, double seconds)> observe;
 };

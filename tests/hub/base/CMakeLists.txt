@@ -1,0 +1,1 @@
+spate_test(LIBRARIES spate::hub_base)
