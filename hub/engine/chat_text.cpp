@@ -74,12 +74,12 @@ const ChatFormat& ChatText::format() const {
 Prompt ChatText::prompt(std::span<const Message> messages, PromptPictures pictures, ChatExtras extras) const {
   extras.in_parts = in_parts_;
   if (pictures.empty()) return {format().encode(tokenizer_, messages, extras)};
-  const Vision& vision = *pictures[0]->vision;
+  const Vision& vision = *pictures[0].vision;
   PictureTexts texts{.placeholder = tokenizer_.bytes_of(vision.token)};
   for (const auto& picture : pictures) {
     std::string tile;
-    for (uint64_t i = 0; i < vision.tokens_of_tile(picture->tiling).area(); ++i) tile += texts.placeholder;
-    texts.replacements.push_back(vision.text(picture->tiling, tile));
+    for (uint64_t i = 0; i < vision.tokens_of_tile(picture.tiling).area(); ++i) tile += texts.placeholder;
+    texts.replacements.push_back(vision.text(picture.tiling, tile));
   }
   return {format().encode(tokenizer_, messages, extras, texts), std::move(pictures)};
 }

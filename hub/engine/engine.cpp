@@ -34,16 +34,16 @@ Engine::Engine(const LanguageModel& model, const Registry& registry, const Decod
       recurrent_(model.shape().cache.recurrent_layers > 0),
       has_lags_(model.shape().has_lags),
       sequences_(options.streams, recurrent_),
-      known_pictures_(pictures.remembered_bytes),
+      known_pictures_(pictures.known),
       encoder_(model.device(), registry, decoder_.precision(), pictures) {}
 
 void Engine::submit(Request request) {
   request.check(vocabulary_, context_);
   const auto length = static_cast<uint32_t>(request.prompt.size());
   const uint32_t limit = std::min(request.max_tokens, context_ - length);
-  for (const auto& picture : request.pictures) encoder_.check(*picture);
+  for (const auto& picture : request.pictures) encoder_.check(picture);
   std::vector<Token> tokens = std::move(request.prompt);
-  PlacedPictures pictures(request.pictures, tokens, known_pictures_, has_lags_);
+  PlacedPictures pictures(std::move(request.pictures), tokens, *known_pictures_, has_lags_);
   jobs_.push_back({.request = std::move(request),
                    .outcome = {.prompt_tokens = length},
                    .limit = limit,
@@ -67,6 +67,7 @@ bool Engine::advance() {
     give_pages_ahead();
     const auto prefilling = std::ranges::find_if(jobs_, &Job::is_prefilling);
     if (prefilling != jobs_.end()) prefill_a_chunk(*prefilling);
+    for (Job& job : jobs_) job.pictures.drop_pixels();
     if (!needs_tower()) encoder_.drop_sheet();
     form_batch();
   }
@@ -117,7 +118,7 @@ void Engine::prefill_a_chunk(Job& job) {
   const uint32_t end = saves ? length - kUnsettled : length - 1;
   const uint32_t first = sequence.cached;
   const uint32_t count = std::min(end - first, decoder_.chunk());
-  if (const auto* placed = job.pictures.first_unencoded(first, first + count)) return encode_some(job, *placed);
+  if (const auto* placed = job.pictures.first_unencoded(first, first + count)) return encode_some(job, placed->picture);
   decoder_.prefill(sequence.place, first, std::span(sequence.tokens).subspan(first, count),
                    job.pictures.inputs(sequence.tokens, first, first + count));
   sequence.cached += count;

@@ -122,7 +122,7 @@ class Engine {
   void give_pages_ahead();
   void set_aside(Job& job);
   void prefill_a_chunk(Job& job);
-  void encode_some(Job& job, const PlacedPictures::Placed& placed);
+  void encode_some(Job& job, const PromptPicture& picture);
   bool needs_tower() const;
   void form_batch();
   bool can_queue() const;
@@ -136,7 +136,7 @@ class Engine {
   bool recurrent_;
   bool has_lags_;
   Sequences sequences_;
-  KnownPictures known_pictures_;
+  std::shared_ptr<KnownPictures> known_pictures_;
   PictureEncoder encoder_;
   std::list<Job> jobs_;  ///< In the order of their arrival.
   std::vector<Job*> batch_;

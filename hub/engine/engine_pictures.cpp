@@ -7,9 +7,9 @@
 
 namespace spate::hub {
 
-void Engine::encode_some(Job& job, const PlacedPictures::Placed& placed) {
+void Engine::encode_some(Job& job, const PromptPicture& picture) {
   if (sharing_.admit) {
-    const uint64_t need = encoder_.need(*placed.picture, *placed.known);
+    const uint64_t need = encoder_.need(picture);
     if (need > 0 && !sharing_.admit(need)) {
       return job.end(Ending::NoMemory,
                      fmt::format("{} needs {} more, and there is no room",
@@ -18,9 +18,9 @@ void Engine::encode_some(Job& job, const PlacedPictures::Placed& placed) {
   }
   try {
     const bool loads = !encoder_.has_tower();
-    encoder_.step(*placed.picture, *placed.known);
+    encoder_.step(picture);
     // Each size of picture makes a prompt of another length.
-    if (loads && encoder_.plan_for(*placed.picture->vision).ready_rows > 0) decoder_.rehearse();
+    if (loads && encoder_.plan_for(*picture.vision).ready_rows > 0) decoder_.rehearse();
   } catch (const OutOfMemory& error) {
     encoder_.drop_tower();
     job.end(Ending::NoMemory, fmt::format("the vision tower has no memory: {}", error.what()));

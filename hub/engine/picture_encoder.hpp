@@ -8,7 +8,7 @@ namespace spate::hub {
 struct PictureOptions {
   MemoryAccount account;               ///< Of the tower's weights and working memory.
   std::optional<DeviceKind> plan_for;  ///< By default the device's own kind.
-  uint64_t remembered_bytes = uint64_t{256} << 20;
+  std::shared_ptr<KnownPictures> known = std::make_shared<KnownPictures>();
 };
 
 /// Turns the pictures of one model into embeddings. Its tower comes to the device with the first.
@@ -20,9 +20,9 @@ class PictureEncoder {
   /// Throws an Error when the device could never take the picture.
   void check(const PromptPicture& picture) const;
   /// The most memory that the next step takes, beyond what is held now.
-  uint64_t need(const PromptPicture& picture, const KnownPicture& known) const;
-  /// Encodes some of the tiles that `known` lacks.
-  void step(const PromptPicture& picture, KnownPicture& known);
+  uint64_t need(const PromptPicture& picture) const;
+  /// Encodes some of the tiles that its `known` lacks.
+  void step(const PromptPicture& picture);
 
   bool has_tower() const { return tower_ != nullptr; }
   seeing::TowerPlan plan_for(const Vision& vision) const;

@@ -1,25 +1,18 @@
 #include "spate/hub/engine/prompt.hpp"
 
-#include <algorithm>
-
 #include "spate/compiler/base/fail.hpp"
 
 namespace spate::hub {
 
-std::shared_ptr<const PromptPicture> PromptPicture::make(std::shared_ptr<const Vision> vision, Picture picture,
-                                                         Detail detail, std::string identity, std::string_view name) {
-  // JPEG's own limit. Beyond it, one pixel of a tile would be the sum of too many.
-  constexpr uint32_t kLongestSide = 65535;
+PromptPicture PromptPicture::make(std::shared_ptr<const Vision> vision, std::shared_ptr<const Picture> pixels,
+                                  Detail detail, std::string identity, std::string_view name) {
   seeing::Tiling tiling;
   try {
-    if (std::max(picture.width, picture.height) > kLongestSide)
-      fail("it is {} x {} pixels, and a side can have {}", picture.width, picture.height, kLongestSide);
-    tiling = vision->tiling({picture.width, picture.height}, detail);
+    tiling = vision->tiling({pixels->width, pixels->height}, detail);
   } catch (const Error& error) {
     fail("{}: {}", name, error.what());
   }
-  return std::make_shared<const PromptPicture>(std::move(vision), std::move(picture), std::move(tiling),
-                                               std::move(identity));
+  return {std::move(vision), std::move(tiling), std::move(identity), std::move(pixels)};
 }
 
 }  // namespace spate::hub

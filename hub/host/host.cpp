@@ -13,6 +13,7 @@ Host::Host(Device& device, const Registry& registry, HostOptions options)
     : options_(std::move(options)),
       facilities_{.device = device,
                   .registry = registry,
+                  .picture_memory = picture_memory_,
                   .wake = [this] { wake(); },
                   .room_to_grow = [this] { return residents_.room_to_grow(); },
                   .make_room = std::bind_front(&Residents::make_room, &residents_),

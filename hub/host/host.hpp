@@ -50,6 +50,7 @@ class Host {
   void run();
 
   HostOptions options_;
+  Allowance picture_memory_{options_.memory.pictures};
   Facilities facilities_;
   std::mutex mutex_;
   std::condition_variable woken_;

@@ -50,7 +50,7 @@ Generation ServedChat::generate(Request request, std::shared_ptr<void> places, c
   const auto feed = std::make_shared<Feed>();
   {
     const std::scoped_lock lock(inbox_mutex_);
-    std::erase_if(inbox_, [](const Waiting& waiting) { return waiting.feed->cancelled.load(); });
+    forget_cancelled();
     inbox_.push_back({std::move(request), feed});
   }
   facilities_.wake();
@@ -71,20 +71,14 @@ void ServedChat::load(const std::function<void()>& on_progress) {
   const Charge charge(activations_);
   DecoderOptions options = decoder_options();
   options.accounts = cache_;
-  engine_ = std::make_unique<Engine>(*model_, facilities_.registry, options, PictureOptions{.account = tower_});
+  engine_ = std::make_unique<Engine>(*model_, facilities_.registry, options,
+                                     PictureOptions{.account = tower_, .known = known_pictures_});
   engine_->decoder().resize_cache(std::min(known.floor_pages, engine_->decoder().cache().most_pages()));
   warm_up();
   engine_->share_memory({facilities_.room_to_grow,
                          [this](uint64_t bytes) { facilities_.make_room(bytes, *this, true); },
-                         facilities_.note_failed_allocation, [this](uint64_t bytes) { return admit_picture(bytes); }});
-}
-
-/// As for a load. Its own context may have grown into the room, and then shrinks too.
-bool ServedChat::admit_picture(uint64_t bytes) {
-  if (facilities_.make_room(bytes, *this, false)) return true;
-  if (elasticity().shrinkable == 0) return false;
-  resize({.measure = Measure::ShrinkContext, .bytes = bytes});
-  return facilities_.make_room(bytes, *this, false);
+                         facilities_.note_failed_allocation,
+                         [this](uint64_t bytes) { return facilities_.make_room(bytes, *this, false); }});
 }
 
 /// It takes the activations' memory while that is promised, and compiles the usual kernels off the host's thread.
@@ -104,10 +98,16 @@ MemorySplit ServedChat::memory() const {
   return split;
 }
 
+/// With the inbox's mutex held. Others may be waiting for the memory of their pictures, and no load comes for them.
+void ServedChat::forget_cancelled() const {
+  std::erase_if(inbox_, [](const Waiting& waiting) { return waiting.feed->cancelled.load(); });
+}
+
 Usage ServedChat::usage() const {
   Usage usage = usage_;
   const std::scoped_lock lock(inbox_mutex_);
-  for (const Waiting& waiting : inbox_) usage.requests += waiting.feed->cancelled ? 0 : 1;
+  forget_cancelled();
+  usage.requests += inbox_.size();
   usage.has_work = usage.requests > 0;
   return usage;
 }
@@ -192,6 +192,7 @@ void ServedChat::unload(const Refusal& why) {
   unloading_.reset();
   engine_.reset();
   model_.reset();
+  known_pictures_->clear();
 }
 
 }  // namespace spate::hub

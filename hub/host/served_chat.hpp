@@ -28,6 +28,8 @@ class ServedChat final : public ServedModel {
   const ChatSettings& settings() const { return settings_; }
   const ChatText& text() { return description().text; }
   std::shared_ptr<void> take_places(uint32_t count) { return places_.take(count, name()); }
+  KnownPictures& known_pictures() { return *known_pictures_; }
+  Allowance& picture_memory() const { return facilities_.picture_memory; }
   /// The model loads if it must. Throws a Refusal, which blames `parameter`, when the request could never be served.
   Generation generate(Request request, std::shared_ptr<void> places, const std::string& parameter);
 
@@ -59,7 +61,7 @@ class ServedChat final : public ServedModel {
   DecoderOptions decoder_options() const { return {.streams = settings_.streams, .precision = settings_.precision}; }
   void begin(Waiting waiting);
   void warm_up();
-  bool admit_picture(uint64_t bytes);
+  void forget_cancelled() const;
 
   const std::filesystem::path path_;
   const ModelType type_;
@@ -69,7 +71,8 @@ class ServedChat final : public ServedModel {
   std::optional<Description> description_;  ///< Never changes once it is there.
   Places places_{settings_.streams + settings_.queue};
   mutable std::mutex inbox_mutex_;
-  std::vector<Waiting> inbox_;
+  mutable std::vector<Waiting> inbox_;
+  const std::shared_ptr<KnownPictures> known_pictures_ = std::make_shared<KnownPictures>();
 
   MemoryAccount weights_;
   CacheAccounts cache_;

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "spate/hub/base/allowance.hpp"
 #include "spate/hub/base/refusal.hpp"
 #include "spate/hub/memory/policy.hpp"
 #include "spate/runtime/registry/registry.hpp"
@@ -61,11 +62,12 @@ class ServedModel;
 struct Facilities {
   Device& device;
   const Registry& registry;
+  Allowance& picture_memory;   ///< The bytes of decoded pictures, over all models.
   std::function<void()> wake;  ///< From any thread: a request has come.
   // These are for the host's thread.
   std::function<uint64_t()> room_to_grow;
-  /// Takes what it must from the other models, and gives whether there is room. For `growth` there is none after a
-  /// yield.
+  /// Takes what it must from the other models, last from the asker's own context, and gives whether there is room.
+  /// For the `growth` of that context it takes only from the others, and nothing after a yield.
   std::function<bool(uint64_t bytes, const ServedModel& asking, bool growth)> make_room;
   std::function<void()> note_failed_allocation;
 };

@@ -24,6 +24,7 @@ struct MemorySettings {
   Seconds quiet{60};                ///< After a yield, before anything grows.
   uint64_t margin = 128 * kMiB;     ///< Free over the reserve, before anything grows back.
   Seconds idle_unload{900};         ///< 0 is never.
+  uint64_t pictures = 768 * kMiB;   ///< Of the host's memory, for those that are decoded.
 };
 
 /// A loaded model.

@@ -114,13 +114,14 @@ std::optional<CallSyntax> syntax_for(const ChatRequest& request, const ChatForma
       "tools");
 }
 
-Prompt prompt_for(const ChatRequest& request, const ChatText& text, std::optional<CallSyntax> syntax) {
+Prompt prompt_for(const ChatRequest& request, const ChatText& text, PromptPictures pictures,
+                  std::optional<CallSyntax> syntax) {
   Json variables = request.variables;
   // A call mustn't start inside a thought that the template has opened.
   if (request.must_call) variables["enable_thinking"] = false;
   const auto unless_null = [](const Json& value) { return value.is_null() ? "" : http::text_of(value); };
-  Prompt prompt = text.prompt(request.messages, read_pictures(request.pictures, text, request.options.model),
-                              {unless_null(request.tools), unless_null(variables)});
+  Prompt prompt =
+      text.prompt(request.messages, std::move(pictures), {unless_null(request.tools), unless_null(variables)});
   if (!request.must_call) return prompt;
   const std::string marker = syntax == CallSyntax::List ? "[TOOL_CALLS]" : "";
   prompt.tokens.append_range(text.tokenizer().encode(marker + call_opening(*syntax, request.must_call_name)));
@@ -138,16 +139,22 @@ http::Answer answer_chat(Catalog& catalog, const http::Call& call) {
   if (!request.tools.is_null()) options.format.shown = {std::string(kCallStart), std::string(kCallEnd)};
 
   const std::optional<CallSyntax> syntax = blaming("messages", [&] { return syntax_for(request, text.format()); });
-  const Prompt prompt = blaming("messages", [&] { return prompt_for(request, text, syntax); });
+  std::vector<Prompt> prompts;
+  prompts.push_back(blaming("messages", [&] {
+    return prompt_for(request, text, read_pictures(request.pictures, *model, call.client_left), syntax);
+  }));
   const auto make_writer = [&](size_t) { return std::make_unique<MessageWriter>(request, text.tokenizer(), syntax); };
-  return complete(*model, options, {prompt}, places,
+  return complete(*model, options, std::move(prompts), places,
                   {"chatcmpl-", "chat.completion", "chat.completion.chunk", "messages", make_writer}, call);
 }
 
 }  // namespace
 
 http::Route chat_completions_route(Catalog& catalog) {
-  return {"POST", "/v1/chat/completions", [&catalog](const http::Call& call) { return answer_chat(catalog, call); }};
+  return {.method = "POST",
+          .path = "/v1/chat/completions",
+          .handle = [&catalog](const http::Call& call) { return answer_chat(catalog, call); },
+          .takes_data_urls = true};
 }
 
 }  // namespace spate::hub::openai

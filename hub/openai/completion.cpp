@@ -135,7 +135,7 @@ std::shared_ptr<ServedChat> find_chat_model(Catalog& catalog, const std::string&
   return model ? model : catalog.find_as<ServedChat>(name);
 }
 
-http::Answer complete(ServedChat& model, const CompletionOptions& options, const std::vector<Prompt>& prompts,
+http::Answer complete(ServedChat& model, const CompletionOptions& options, std::vector<Prompt> prompts,
                       const std::shared_ptr<void>& places, const CompletionForm& form, const http::Call& call) {
   const auto replies = std::make_shared<Replies>();
   replies->client_left = call.client_left;
@@ -153,6 +153,7 @@ http::Answer complete(ServedChat& model, const CompletionOptions& options, const
                                   form.make_writer(prompt)});
     }
   }
+  prompts.clear();  // The model frees a picture's pixels once it has encoded them.
 
   Json head{{"id", form.id_prefix + http::random_word(24)},
             {"object", options.stream ? form.chunk_object : form.object},

@@ -43,7 +43,7 @@ struct CompletionForm {
 std::shared_ptr<ServedChat> find_chat_model(Catalog& catalog, const std::string& name);
 
 /// Generates each prompt's choices together. `places` are the queue's.
-http::Answer complete(ServedChat& model, const CompletionOptions& options, const std::vector<Prompt>& prompts,
+http::Answer complete(ServedChat& model, const CompletionOptions& options, std::vector<Prompt> prompts,
                       const std::shared_ptr<void>& places, const CompletionForm& form, const http::Call& call);
 
 }  // namespace spate::hub::openai

@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <map>
+
+#include <openssl/sha.h>
+
+#include "spate/compiler/base/fail.hpp"
 
 namespace spate::hub::openai {
 namespace {
 
-/// Small files can hold large pictures, and all of a request's are in memory together.
-constexpr uint64_t kMostPixelsOfRequest = 4 * kMostPixels;
 constexpr size_t kMostPicturesOfRequest = 256;
 
 constexpr uint8_t kNoDigit = 255;
@@ -45,7 +48,8 @@ std::optional<std::string> from_base64(std::string_view text) {
 
 /// The media type isn't heeded, since clients often call every picture a JPEG.
 std::string file_in(http::Fields& image) {
-  const std::string url = image.required_text("url");
+  if (!image.any("url").is_string()) image.must_be("url", "a string");
+  const auto& url = image.any("url").get_ref<const std::string&>();
   const size_t comma = url.find(',');
   std::string head = url.substr(0, comma);
   std::ranges::transform(head, head.begin(), [](unsigned char c) { return std::tolower(c); });
@@ -62,30 +66,65 @@ Detail detail_in(http::Fields& image) {
   return detail == "low" ? Detail::Low : Detail::High;
 }
 
+struct SentPicture {
+  SentPicture(http::Fields& part, size_t number) : name(fmt::format("picture {}", number)) {
+    std::optional<http::Fields> image = part.object("image_url");
+    if (!image) part.must_be("image_url", "an object with a url");
+    detail = detail_in(*image);
+    file = file_in(*image);
+    image->finish();
+    std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+    SHA256(reinterpret_cast<const unsigned char*>(file.data()), file.size(), digest.data());
+    identity = std::string(std::from_range, digest) + (detail == Detail::Low ? "low" : "high");
+  }
+
+  /// Its pixels hold `memory` for as long as they live.
+  PromptPicture decode(const std::shared_ptr<const Vision>& vision, const std::shared_ptr<void>& memory) const {
+    const auto both = std::make_shared<std::pair<std::shared_ptr<void>, Picture>>(memory, decode_picture(file, name));
+    return PromptPicture::make(vision, {both, &both->second}, detail, identity, name);
+  }
+
+  std::string name;
+  Detail detail = Detail::High;
+  std::string file;
+  std::string identity;
+};
+
 }  // namespace
 
-PromptPictures read_pictures(std::vector<http::Fields> parts, const ChatText& text, const std::string& model) {
+PromptPictures read_pictures(std::vector<http::Fields> parts, ServedChat& model,
+                             const std::function<bool()>& client_left) {
   if (parts.empty()) return {};
-  if (!text.vision()) parts[0].unsupported("type", fmt::format("{} takes no images: {}", model, text.vision().error()));
+  const auto& vision = model.text().vision();
+  if (!vision) parts[0].unsupported("type", fmt::format("{} takes no images: {}", model.name(), vision.error()));
   if (parts.size() > kMostPicturesOfRequest)
     parts[kMostPicturesOfRequest].unsupported("type",
                                               fmt::format("a request holds {} pictures", kMostPicturesOfRequest));
-  PromptPictures pictures;
-  uint64_t pixels = 0;
+  std::vector<SentPicture> sent;
+  std::map<std::string, PromptPicture> distinct;
+  uint64_t bytes = 0;
   for (http::Fields& part : parts) {
-    std::optional<http::Fields> image = part.object("image_url");
-    if (!image) part.must_be("image_url", "an object with a url");
-    const Detail detail = detail_in(*image);
-    std::string file = file_in(*image);
-    image->finish();
-    const std::string name = fmt::format("picture {}", pictures.size() + 1);
-    pictures.push_back(blaming("messages", [&] {
-      Picture picture = decode_picture(file, name);
-      return PromptPicture::make(*text.vision(), std::move(picture), detail, std::move(file), name);
-    }));
-    pixels += uint64_t{pictures.back()->picture.width} * pictures.back()->picture.height;
-    if (pixels > kMostPixelsOfRequest)
-      image->unsupported("url", fmt::format("a request's pictures can have {} pixels in all", kMostPixelsOfRequest));
+    const SentPicture& one = sent.emplace_back(part, sent.size() + 1);
+    if (distinct.contains(one.identity)) continue;
+    PromptPicture& picture = distinct[one.identity];
+    if (const auto known = model.known_pictures().find_encoded(one.identity)) {
+      picture = {.vision = *vision, .tiling = known->tiling, .identity = one.identity, .known = known};
+    } else {
+      bytes += decoded_bytes(one.file, one.name);
+    }
+  }
+
+  Allowance& allowance = model.picture_memory();
+  if (bytes > allowance.most()) {
+    fail("the new pictures take {} once decoded, and the hub's --picture-memory is {}; send fewer, or smaller ones",
+         in_mib(bytes), in_mib(allowance.most()));
+  }
+  const std::shared_ptr<void> memory = allowance.take(bytes, client_left);
+  PromptPictures pictures;
+  for (const SentPicture& one : sent) {
+    PromptPicture& picture = distinct.at(one.identity);
+    if (!picture.vision) picture = one.decode(*vision, memory);
+    pictures.push_back(picture);
   }
   return pictures;
 }

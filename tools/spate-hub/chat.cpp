@@ -116,8 +116,10 @@ PromptPictures read_images(const ChatText& text, const std::string& model, const
   }
   const Detail detail = options.detail == "low" ? Detail::Low : Detail::High;
   PromptPictures pictures;
-  for (const std::string& file : options.images)
-    pictures.push_back(PromptPicture::make(*text.vision(), read_picture(file), detail, file, file));
+  for (const std::string& file : options.images) {
+    const auto pixels = std::make_shared<const Picture>(read_picture(file));
+    pictures.push_back(PromptPicture::make(*text.vision(), pixels, detail, file, file));
+  }
   return pictures;
 }
 

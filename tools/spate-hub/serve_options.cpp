@@ -57,8 +57,9 @@ void add_network_options(CLI::App& command, ServeOptions& options) {
   command.add_flag("--announce,!--no-announce", options.announce,
                    "Announce the hub by DNS-SD, unless it is on loopback");
   command.add_option("--name", options.name, "What it is announced as; by default the machine's name");
-  add_bytes(command, "--max-body", options.server.body_bytes, "The largest request; by default 8MiB");
-  add_bytes(command, "--max-upload", options.server.form_bytes, "The largest request with a file; by default 64MiB");
+  add_bytes(command, "--max-body", options.server.body_bytes, "The largest request, pictures apart; by default 8MiB");
+  add_bytes(command, "--max-upload", options.server.form_bytes,
+            "The largest request with a file or pictures; by default 64MiB");
   add_count(command, "--connections", options.server.connections, 1, 10000, "How many are served at once");
   add_seconds(command, "--shutdown-grace", options.grace, "How long running requests get to finish");
 }
@@ -80,6 +81,8 @@ void add_model_options(CLI::App& command, ServeOptions& options) {
 void add_memory_options(CLI::App& command, MemorySettings& memory) {
   add_bytes(command, "--memory-budget", memory.budget, "The most that the hub may hold, such as 6GiB");
   add_bytes(command, "--memory-reserve", memory.reserve, "What it leaves free; by default a tenth, up to 1536MiB");
+  add_bytes(command, "--picture-memory", memory.pictures,
+            "The host's memory for pictures that are decoded; by default 768MiB");
   add_bytes(command, "--grow-margin", memory.margin,
             "What must be free over the reserve to grow back; by default 128MiB");
   add_seconds(command, "--measure-every", memory.measure_every, "How often the driver is asked what is free", 0.01);

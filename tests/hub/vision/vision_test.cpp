@@ -54,8 +54,9 @@ const Registry& registry() {
 struct Model {
   explicit Model(const std::string& name) : kind(name), checkpoint(folder() / name), text(checkpoint) {}
 
-  std::shared_ptr<const PromptPicture> picture(const std::string& name, Detail detail = Detail::High) const {
-    return PromptPicture::make(text.vision().value(), read_picture(folder() / (name + ".png")), detail, name, name);
+  PromptPicture picture(const std::string& name, Detail detail = Detail::High) const {
+    const auto pixels = std::make_shared<const Picture>(read_picture(folder() / (name + ".png")));
+    return PromptPicture::make(text.vision().value(), pixels, detail, name, name);
   }
 
   /// As in oracle.py, where the first picture is "wide".
@@ -109,7 +110,7 @@ class Seeing : public test::BackendTest {
 
   /// [tile][down][across][channel]
   static std::vector<uint8_t> tiles_of(const PromptPicture& given, uint64_t band_bytes) {
-    const kernels::Pixels sheet = seeing::make_sheet(device(), registry(), given.picture, given.tiling, band_bytes);
+    const kernels::Pixels sheet = seeing::make_sheet(device(), registry(), *given.pixels, given.tiling, band_bytes);
     const std::vector<uint32_t> words = device().download(sheet.words);
     const auto [width, height] = given.tiling.tile;
     std::vector<uint8_t> bytes;
@@ -132,10 +133,10 @@ TEST_P(Seeing, TilesAreTheProcessorsByteForByte) {
       if (backend() == Backend::Cpu && name == "large") continue;
       const std::string key = fmt::format("{}/{}/", kind, name);
       const auto high = expected<uint8_t>(key + "high");
-      EXPECT_EQ(tiles_of(*model.picture(name), seeing::kBandBytes), high) << key;
+      EXPECT_EQ(tiles_of(model.picture(name), seeing::kBandBytes), high) << key;
       if (backend() == Backend::Cpu && name != "tall") continue;
-      EXPECT_EQ(tiles_of(*model.picture(name), 3000), high) << key << " in bands";
-      EXPECT_EQ(tiles_of(*model.picture(name, Detail::Low), seeing::kBandBytes), expected<uint8_t>(key + "low")) << key;
+      EXPECT_EQ(tiles_of(model.picture(name), 3000), high) << key << " in bands";
+      EXPECT_EQ(tiles_of(model.picture(name, Detail::Low), seeing::kBandBytes), expected<uint8_t>(key + "low")) << key;
     }
   }
 }
@@ -206,7 +207,7 @@ TEST_F(Pictures, ATypedPlaceholderStaysText) {
       const std::vector<Message> messages{{.role = "user", .content = text + text, .pictures = {text.size()}}};
       return model.text.prompt(messages, {model.picture("tall")}).tokens;
     };
-    EXPECT_EQ(std::ranges::count(prompt_with(typed), token), model.picture("tall")->tokens());
+    EXPECT_EQ(std::ranges::count(prompt_with(typed), token), model.picture("tall").tokens());
     EXPECT_EQ(prompt_with(typed).size(), prompt_with("").size() + (2 * typed.size()));
   }
 }
@@ -235,11 +236,43 @@ TEST_F(Pictures, ACachedPrefixEndsAtAnotherPictureOfTheSameSize) {
 TEST_F(Pictures, ForgottenOnesAreEncodedAgain) {
   const Model model("idefics3");
   const auto weights = LanguageModel::load(model.checkpoint, Device::shared());
-  Engine engine(*weights, registry(), options(), {.remembered_bytes = 1});
+  Engine engine(*weights, registry(), options(), {.known = std::make_shared<KnownPictures>(1)});
   ask(engine, model, model.conversation(1));
   ask(engine, model, model.conversation(1, "twin"));
   EXPECT_LT(ask(engine, model, model.conversation(2)).error_from("idefics3/2"), 1e-4);
   EXPECT_EQ(engine.pictures_encoded(), 5);
+}
+
+TEST_F(Pictures, AKnownOneNeedsNoPixelsWhateverIsForgottenMeanwhile) {
+  const Model model("idefics3");
+  const auto weights = LanguageModel::load(model.checkpoint, Device::shared());
+  const auto known = std::make_shared<KnownPictures>(1);
+  Engine engine(*weights, registry(), options(), {.known = known});
+  Prompt prompt = model.conversation(1);
+  EXPECT_EQ(known->find_encoded("wide"), nullptr);
+  ask(engine, model, prompt);
+  prompt.pictures[0].known = known->find_encoded("wide");
+  prompt.pictures[0].pixels.reset();
+  ASSERT_NE(prompt.pictures[0].known, nullptr);
+  ask(engine, model, model.conversation(1, "twin"));
+  known->clear();
+  EXPECT_LT(ask(engine, model, prompt).error_from("idefics3/1"), 1e-4);
+  EXPECT_EQ(engine.pictures_encoded(), 2);
+}
+
+TEST_F(Pictures, OneThatIsLeftHalfEncodedIsFinishedForTheNextRequest) {
+  const Model model("idefics3");
+  const auto weights = LanguageModel::load(model.checkpoint, Device::shared());
+  const auto known = std::make_shared<KnownPictures>();
+  Engine engine(*weights, registry(), options(), {.plan_for = DeviceKind::Cpu, .known = known});
+  Request request = model.text.request(model.conversation(1), {});
+  request.is_cancelled = [steps = 0]() mutable { return ++steps > 3; };
+  engine.submit(std::move(request));
+  engine.run();
+  ASSERT_TRUE(engine.has_idle_tower());
+  EXPECT_EQ(known->find_encoded("wide"), nullptr);
+  engine.drop_tower();
+  EXPECT_LT(ask(engine, model, model.conversation(1)).error_from("idefics3/1"), 1e-4);
 }
 
 TEST_F(Pictures, StreamsWithDifferentPicturesShareSteps) {
@@ -291,11 +324,10 @@ TEST_F(Pictures, TheTowerTakesNoMoreThanItAsksForAndOnlyWithRoom) {
 TEST_F(Pictures, WhatAModelCannotTakeIsNamed) {
   const Model model("qwen3_5");
   const auto blank = [&](uint32_t width, uint32_t height) {
-    const Picture picture{width, height, std::vector<uint8_t>(size_t{3} * width * height)};
+    const auto picture = std::make_shared<Picture>(width, height, std::vector<uint8_t>(size_t{3} * width * height));
     return [=, &model] { PromptPicture::make(*model.text.vision(), picture, Detail::High, "", "a.png"); };
   };
   EXPECT_THAT(blank(201, 1), ThrowsMessage<Error>(HasSubstr("a.png: it is 201 x 1 pixels")));
-  EXPECT_THAT(blank(1, 70000), ThrowsMessage<Error>(HasSubstr("a side can have 65535")));
 
   using Change = std::array<std::string, 4>;
   for (const auto& [file, from, to, cause] :

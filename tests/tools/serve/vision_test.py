@@ -8,6 +8,8 @@ import re
 import shutil
 import socket
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import openai
 import torch
@@ -140,14 +142,53 @@ class Vision(HubTest):
         self.assertRaises(BlockingIOError, listener.accept)
 
         create = self.hub.client().chat.completions.create
+        huge = file_of(Image.new("1", (8000, 8000)))
         for model, messages, cause in [
             ("plain", user([part(WIDE)]), "plain takes no images"),
             ("smol", [{"role": "system", "content": [part(WIDE)]}], "only a user's message"),
             ("smol", user([part(WIDE)] * 257), "holds 256 pictures"),
-            ("smol", user([part(file_of(Image.new("1", (8000, 8000))))] * 5), "pixels in all"),
+            ("smol", user([part(huge + bytes(i)) for i in range(5)]), "915.5 MiB"),
         ]:
             with self.assertRaisesRegex(openai.BadRequestError, re.escape(cause)):
                 create(model=model, messages=messages)
+
+    def test_requests_wait_for_the_memory_of_their_pictures_and_known_ones_need_none(self):
+        hub = self.start(*self.served("smol"), "--precision=f32", "--picture-memory=50MiB", "--max-body=50kB")
+
+        def peak():
+            return 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{hub.process.pid}/status").read_text())[1])
+
+        # Each is 48 MiB of pixels. What follows the end of a file makes it another, and its body a large one.
+        file = file_of(picture(64, 64, 3).convert("1").resize((4096, 4096)))
+        large = [user([part(file + bytes(50000 + i), detail="low")]) for i in range(21)]
+        reply = self.expected("smol", large[0], do_image_splitting=False)[0]
+        self.assertEqual(hub.say("smol", large[0][0]["content"], max_tokens=TOKENS), reply)
+        before = peak()
+        # Its reply goes on, without its pixels.
+        body = {"model": "smol", "messages": large[1], "max_tokens": 8000, "stream": True}
+        with hub.send("/v1/chat/completions", body, {"Connection": "close"}).getresponse() as running:
+            with ThreadPoolExecutor(20) as pool:
+                replies = list(pool.map(lambda one: hub.say("smol", one[0]["content"], max_tokens=TOKENS), large[2:]))
+            self.assertEqual((running.status, hub.ok("/hub/models")["models"]["vision"][0]["requests"]), (200, 1))
+        self.assertEqual(replies, [reply] * 19)
+        self.assertLess(peak() - before, 150 * MIB)
+
+        self.assertEqual(len(hub.say("smol", [one[0]["content"][0] for one in large])), 8)
+        self.assertEqual(self.encoded(hub, "smol"), 21)
+        hub.ok("/hub/models/unload", {"model": "smol", "force": True})
+        response = hub.call("/v1/chat/completions", {"model": "smol", "messages": large[0] + large[1]})
+        self.assert_refused(response, 400, "invalid_value", "96.0 MiB", "--picture-memory is 50.0 MiB")
+
+    def test_a_photo_counts_as_an_upload_and_text_does_not(self):
+        photo = part(WIDE + bytes(9 * MIB))
+        self.assert_answers(self.hub, "smol", user([photo, text("Well?")]))
+        for path, body in [
+            ("/v1/chat/completions", {"messages": user([photo, text('"url": "data:' + "x" * 8 * MIB)])}),
+            ("/v1/completions", {"url": "x" * 8 * MIB}),
+        ]:
+            self.assert_refused(self.hub.call(path, body), 413, "request_too_large", str(8 * MIB))
+        response = self.hub.call("/v1/chat/completions", bytes(64 * MIB + 1))
+        self.assert_refused(response, 413, "request_too_large", str(64 * MIB))
 
     def test_the_tower_loads_on_first_use_and_goes_before_the_context(self):
         # Too large to lie in the spare part of the allocator's blocks.
@@ -185,9 +226,15 @@ class Vision(HubTest):
         hub, driver = self.start_on_mock(*self.served("big"), "--precision=f32", "--measure-every=0.02")
         hub.say("big", "Hello")
         wait_for(lambda: model()["context"] == 8192, "it has its context")
-        driver.others = driver.total - driver.held - device["reserve"] - int((need - 20) * MIB)
+        # Its context holds 64 MiB, of which a quarter is the floor.
+        driver.others = driver.total - driver.held - device["reserve"] - int((need - 56) * MIB)
+        response = hub.call("/v1/chat/completions", {"model": "big", "messages": user([part(TALL)])})
+        self.assert_refused(response, 503, "out_of_memory", "the vision tower needs")
+        self.assertEqual(model()["context"], 8192)
+        driver.others -= 36 * MIB
         self.assert_answers(hub, "big", user([part(TALL)]))
         self.assertLess(model()["context"], 8192)
+        self.assertIn("shrink_context", [event["step"] for event in hub.ok("/hub/models")["events"]])
         self.assertGreaterEqual(driver.total - driver.others - driver.peak, device["reserve"])
 
     def test_the_command_line(self):
