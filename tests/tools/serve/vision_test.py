@@ -23,6 +23,15 @@ sys.path.insert(0, str(EXAMPLES.parents[1] / "tools/bench"))
 from random_vision_model import TINY, Sizes, picture, save_idefics3, save_tiny_qwen3_5
 
 TOKENS = 6
+# As in Qwen3.5's, a placeholder goes through a macro, a filter and a sum.
+TOOL_TEMPLATE = (
+    "{% macro shown(content) %}{% if content is string %}{{ content }}{% elif content is iterable %}"
+    "{% for part in content %}{{ '<|vision_start|><|image_pad|><|vision_end|>' if 'image' in part or "
+    "part.type == 'image' else part.text }}{% endfor %}{% endif %}{% endmacro %}{{ tools | tojson }}"
+    "{% for message in messages %}{{ '<|turn|>' + message.role + shown(message.content) | trim }}"
+    "{% for call in message.tool_calls %}<tool_call>{{ call.function | tojson }}</tool_call>{% endfor %}"
+    "{% endfor %}<|turn|>"
+)
 
 
 def file_of(image, kind="PNG", **options):
@@ -56,7 +65,7 @@ class Vision(HubTest):
     def served(cls, *names):
         return [f"{name}={cls.folder / name}" for name in names]
 
-    def expected(self, name, messages, tokens=TOKENS, **options):
+    def expected(self, name, messages, tokens=TOKENS, tools=None, **options):
         """The greedy reply of transformers, the log probabilities of its tokens, and the length of its prompt."""
         processor = transformers.AutoProcessor.from_pretrained(self.folder / name)
         model = transformers.AutoModelForImageTextToText.from_pretrained(self.folder / name, dtype=torch.float32)
@@ -66,7 +75,7 @@ class Vision(HubTest):
             urls = [one["image_url"]["url"] for one in parts if "image_url" in one]
             images += [Image.open(io.BytesIO(base64.b64decode(url.partition(",")[2]))) for url in urls]
             plain.append({**message, "content": [{"type": "image"} if "image_url" in one else one for one in parts]})
-        prompt = processor.apply_chat_template(plain, add_generation_prompt=True)
+        prompt = processor.apply_chat_template(plain, tools=tools, add_generation_prompt=True)
         inputs = processor(text=prompt, images=images or None, return_tensors="pt", **options)
         made = model.generate(**inputs, max_new_tokens=tokens, output_logits=True, return_dict_in_generate=True)
         odds = torch.cat(made.logits).log_softmax(1).max(1).values.tolist()
@@ -101,6 +110,25 @@ class Vision(HubTest):
         for file in (WIDE, TWIN, WIDE):
             self.assert_answers(self.hub, "smol", user([part(file), text("Well?")]))
         self.assert_answers(self.hub, "smol", user([part(WIDE, detail="low"), text("Well?")]), do_image_splitting=False)
+
+    def test_tools_and_their_calls_go_with_pictures(self):
+        shutil.copytree(self.folder / "qwen", self.folder / "handy")
+        (self.folder / "handy/chat_template.jinja").write_text(TOOL_TEMPLATE)
+        create = self.start(*self.served("handy"), "--precision=f32").client().chat.completions.create
+        tools = [{"type": "function", "function": {"name": "zoom", "parameters": {"type": "object"}}}]
+
+        def conversation(arguments):
+            call = {"id": "a", "type": "function", "function": {"name": "zoom", "arguments": arguments}}
+            return [
+                *user([text(" Look "), part(WIDE)]),
+                {"role": "assistant", "content": "", "tool_calls": [call]},
+                {"role": "tool", "tool_call_id": "a", "content": "Done"},
+                *user([part(TALL), text("And now? ")]),
+            ]
+
+        answer = create(model="handy", messages=conversation('{"by": 2}'), tools=tools, max_tokens=TOKENS)
+        reply, _, length = self.expected("handy", conversation({"by": 2}), tools=tools)
+        self.assertEqual((answer.choices[0].message.content, answer.usage.prompt_tokens), (reply, length))
 
     def test_low_detail_keeps_qwen_within_the_area_of_one_tile(self):
         shutil.copytree(self.folder / "qwen", self.folder / "roomy")
