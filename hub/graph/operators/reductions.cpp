@@ -141,12 +141,13 @@ Values lower_layer_normalization(const Call& call) {
   const size_t axis = axis_of(call.node.integer("axis", -1), x.rank());
   const Shape row(x.shape.begin() + static_cast<int64_t>(axis), x.shape.end());
   const float epsilon = call.node.number("epsilon", 1e-5F);
-  const auto of_row = [&](size_t index, float otherwise) {
-    return planner.row_major((call.has(index) ? call.floats(index) : Value::scalar(otherwise)).expanded(row));
-  };
-  const Value gain = of_row(1, 1);
-  const Value bias = of_row(2, 0);
-  const Value y = Value::fresh(x.shape, row_major_order(x.rank()));
+  const Value given_gain = call.has(1) ? call.floats(1) : Value::scalar(1);
+  const Value given_bias = call.has(2) ? call.floats(2) : Value::scalar(0);
+  // The kernel's are the same for every row. Others take a step of their own.
+  const bool in_kernel = broadcast_shape(broadcast_shape(row, given_gain.shape), given_bias.shape) == row;
+  const Value gain = planner.row_major((in_kernel ? given_gain : Value::scalar(1)).expanded(row));
+  const Value bias = planner.row_major((in_kernel ? given_bias : Value::scalar(0)).expanded(row));
+  Value y = Value::fresh(x.shape, row_major_order(x.rank()));
   planner.add({y, x, gain, bias}, [=](const Launch& launch, const Placement& at) {
     kernels::layer_norm(launch, {.x = at[x],
                                  .y = at[y],
@@ -156,6 +157,7 @@ Values lower_layer_normalization(const Call& call) {
                                  .bias = at[bias],
                                  .epsilon = epsilon});
   });
+  if (!in_kernel) y = planner.map(Function::MultiplyAdd, {y, given_gain, given_bias});
   if (!call.wants(1) && !call.wants(2)) return {y};
 
   const Order axes = axes_from(axis, x.rank());

@@ -23,11 +23,12 @@ struct ResizedAxis {
 };
 
 struct ResizeRules {
-  /// Before version 11 there was only one way.
+  /// Before version 11 there was only one way, whose rounding is ONNX Runtime's here.
   ResizeRules(const Node& node, int64_t opset)
       : mode(node.text("mode", "nearest")),
         transformation(node.text("coordinate_transformation_mode", opset < 11 ? "asymmetric" : "half_pixel")),
-        rounding(node.text("nearest_mode", opset < 11 ? "floor" : "round_prefer_floor")),
+        rounding(node.text("nearest_mode", "round_prefer_floor")),
+        rounds_by_scale(opset < 11),
         cubic(node.number("cubic_coeff_a", -0.75F)),
         antialias(node.integer("antialias", 0) != 0),
         excludes_outside(node.integer("exclude_outside", 0) != 0) {
@@ -36,12 +37,17 @@ struct ResizeRules {
 
   bool crops() const { return transformation == "tf_crop_and_resize"; }
 
+  /// A scale such as 0.6 is stored a little off. A quotient in doubles keeps that error, and rounds to another pixel.
+  double unscaled(double at, double scale) const {
+    return mode == "nearest" ? static_cast<float>(at) / static_cast<float>(scale) : at / scale;
+  }
+
   double position(const ResizedAxis& axis, int64_t result) const {
     const auto at = static_cast<double>(result);
     const auto last = static_cast<double>(axis.size - 1);
     const double exact_size = axis.scale * (last + 1);
-    const double centred = ((at + 0.5) / axis.scale) - 0.5;
-    if (transformation == "asymmetric") return at / axis.scale;
+    const double centred = unscaled(at + 0.5, axis.scale) - 0.5;
+    if (transformation == "asymmetric") return unscaled(at, axis.scale);
     if (transformation == "half_pixel") return centred;
     if (transformation == "pytorch_half_pixel") return axis.out_size > 1 ? centred : 0;
     if (transformation == "half_pixel_symmetric")
@@ -51,7 +57,8 @@ struct ResizeRules {
     return (axis.from + ((axis.to - axis.from) * (axis.out_size > 1 ? at / (exact_size - 1) : 0.5))) * last;
   }
 
-  double nearest(double at) const {
+  double nearest(double at, double scale) const {
+    if (rounds_by_scale) return scale < 1 ? std::ceil(at) : std::floor(at);
     if (rounding == "round_prefer_floor") return std::ceil(at - 0.5);
     if (rounding == "round_prefer_ceil") return std::floor(at + 0.5);
     if (rounding != "floor" && rounding != "ceil") fail("it has no nearest_mode {:.40?}", rounding);
@@ -67,6 +74,7 @@ struct ResizeRules {
   std::string mode;
   std::string transformation;
   std::string rounding;
+  bool rounds_by_scale;
   double cubic;
   bool antialias;
   bool excludes_outside;
@@ -84,7 +92,7 @@ AxisTable resize_table(const ResizeRules& rules, const ResizedAxis& axis) {
     if (rules.crops() && (at < 0 || at > last)) {
       for (int64_t tap = 0; tap < table.taps; ++tap) table.add(AxisTable::kFill, tap == 0 ? 1 : 0);
     } else if (rules.mode == "nearest") {
-      table.add(inside(rules.nearest(at)));
+      table.add(inside(rules.nearest(at, axis.scale)));
     } else {
       double total = 0;
       for (int64_t tap = 1 - reach; tap <= reach; ++tap) {

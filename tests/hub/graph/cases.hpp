@@ -8,7 +8,7 @@
 
 namespace spate::test {
 
-/// What cases.py has written, for "nodes" or "graphs".
+/// What cases.py has written, for "nodes", "graphs" or "random".
 inline std::filesystem::path folder_of_cases(const std::string& kind) {
   static std::map<std::string, ScratchFolder> folders;
   const auto [entry, is_new] = folders.try_emplace(kind);

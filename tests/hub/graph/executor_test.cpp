@@ -24,21 +24,21 @@ class Graphs : public test::GraphTest {
   }
 
   static std::filesystem::path file_of(const std::string& name) {
-    return test::folder_of_cases("graphs") / (name + ".onnx");
+    return test::folder_of_cases(std::isdigit(name[0]) != 0 ? "random" : "graphs") / (name + ".onnx");
   }
   static Executor executor_of(const std::string& name, const ExecutorOptions& options = {Scalar::F32}) {
     return {test::graph_in(file_of(name)), device(), registry(), options};
   }
 
   /// Gives the ids of the kernels.
-  static std::vector<std::string> expect_match(Executor& executor, const std::string& name) {
+  static std::vector<std::string> expect_match(Executor& executor, const std::string& name, std::optional<double> bound = std::nullopt) {
     const std::vector<Array> actual = executor.run(test::arrays_of(file_of(name), "input"));
     const std::vector<Array> expected = test::arrays_of(file_of(name), "output");
     EXPECT_EQ(actual.size(), expected.size());
     for (size_t i = 0; i < std::min(actual.size(), expected.size()); ++i) {
       EXPECT_EQ(actual[i].shape, expected[i].shape) << name << ", output " << i;
       EXPECT_LT(test::relative_l2(actual[i].floats, expected[i].floats),
-                executor.precision() == Scalar::F32 ? 1e-5 : 1e-2)
+                bound.value_or(executor.precision() == Scalar::F32 ? 1e-5 : 1e-2))
           << name << ", output " << i;
     }
     std::vector<std::string> ids;
@@ -58,7 +58,7 @@ class Graphs : public test::GraphTest {
   }
 
   static constexpr auto kAll = {"fused",      "unfusable", "dense",   "long",      "grouped",
-                                "transposed", "lines",     "pyramid", "attention", "padded"};
+                                "transposed", "lines",     "pyramid", "attention", "padded", "resized", "old_resized", "normed"};
 };
 SPATE_ON_EVERY_BACKEND(Graphs);
 
@@ -67,6 +67,17 @@ TEST_P(Graphs, MatchInF32) { expect_all_match(registry(), Scalar::F32, kAll); }
 TEST_P(Graphs, MatchInF16) {
   if (!device().info().features.has(Feature::F16)) GTEST_SKIP() << "the device has no f16";
   expect_all_match(registry(), Scalar::F16, kAll);
+}
+
+TEST_P(Graphs, MatchAtRandom) {
+  int seed = 0;
+  for (; std::filesystem::exists(file_of(std::to_string(seed))); ++seed) {
+    EXPECT_NO_THROW({
+      Executor executor = executor_of(std::to_string(seed));
+      expect_match(executor, std::to_string(seed), 1e-4);  // Some outputs are a few numbers, whose terms cancel.
+    });
+  }
+  EXPECT_GT(seed, 0);
 }
 
 /// The library, with one variant of the convolution, which any device then takes.

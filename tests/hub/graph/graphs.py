@@ -164,6 +164,26 @@ def padded():
     return net.case([2, 3, 4, 5], *outputs)
 
 
+def resized():
+    """The scales aren't exact in f32, and positions fall on whole pixels."""
+    net = Net()
+    rules = {"coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}
+    enlarged = net.Resize("x", "", np.float32([1, 1, 1.1, 2.2]), **rules)
+    return net.case([1, 2, 12, 7], enlarged, net.Resize("x", "", np.float32([1, 1, 0.6, 0.6]), nearest_mode="floor"))
+
+
+def old_resized():
+    net = Net(opset=10)
+    return net.case([1, 2, 8, 5], net.Resize("x", np.float32([1, 1, 0.75, 1.5])))
+
+
+def normed():
+    """Gains and biases that differ from row to row."""
+    net = Net(opset=17)
+    outputs = [net.LayerNormalization("x", noise(2, 1, 4), noise(4)), net.LayerNormalization("x", noise(1, 1, 4))]
+    return net.case([2, 3, 4], *outputs, net.LayerNormalization("x", noise(4), noise(3, 1)))
+
+
 def chain():
     net = Net()
     y = "x"
@@ -174,7 +194,7 @@ def chain():
 
 def sound():
     makers = (fused, unfusable, dense, long, grouped, transposed, lines, pyramid, attention, gated, padded, chain)
-    return {make.__name__: make() for make in makers}
+    return {make.__name__: make() for make in (*makers, resized, old_resized, normed)}
 
 
 def faulty():
