@@ -1,6 +1,7 @@
 #include "spate/hub/graph/executor.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 
 #include <fmt/ranges.h>
@@ -26,12 +27,18 @@ Scalar precision_for(const DeviceInfo& device, std::optional<Scalar> wanted) {
   return *wanted;
 }
 
-void append_for_device(const Storage& storage, Scalar precision, std::vector<std::byte>& bytes) {
+void append_for_device(const Storage& storage, Scalar precision, const std::string& origin, std::vector<std::byte>& bytes) {
+  const auto narrowed = [&](float number) {
+    const Half half = Half::from(number);
+    if (std::isfinite(number) && !std::isfinite(half.value()))
+      fail("{} can't be run in f16, which doesn't reach its constant {}; the precision must be f32", origin, number);
+    return half;
+  };
   const auto append = [&](const auto& numbers) { bytes.append_range(std::as_bytes(std::span(numbers))); };
   if (storage.element == Element::Integer) {
     append(std::vector<uint32_t>(storage.integers.begin(), storage.integers.end()));
   } else if (storage.element == Element::Float && precision == Scalar::F16) {
-    append(storage.floats | std::views::transform(Half::from) | std::ranges::to<std::vector>());
+    append(storage.floats | std::views::transform(narrowed) | std::ranges::to<std::vector>());
   } else {
     append(storage.floats);
   }
@@ -80,7 +87,7 @@ void Executor::upload(const Plan& plan, bool lasting, Placement& placement) {
   for (const auto& constant : plan.constants) {
     if (constant->lasting != lasting || placement.buffers.contains(constant)) continue;
     if (bytes.size() + plan.bytes_of(*constant) > kConstantSlabBytes) flush();
-    append_for_device(*constant, precision_, bytes);
+    append_for_device(*constant, precision_, graph_->origin, bytes);
     waiting.push_back(constant);
   }
   flush();

@@ -32,14 +32,6 @@ Value narrowed(Planner& planner, const Value& input) {
   return y;
 }
 
-Value widened(Planner& planner, const Value& x) {
-  Value y = Value::fresh(x.shape, row_major_order(x.rank()), Element::Single);
-  planner.add({y, x}, [=](const Launch& launch, const Placement& at) {
-    kernels::widen_elements(launch, at[x], BufferOf<float>(at[y]));
-  });
-  return y;
-}
-
 struct Lifetime {
   std::shared_ptr<Storage> storage;
   size_t first = 0;  ///< In steps.
@@ -96,7 +88,7 @@ void plan_memory(Plan& plan) {
 void lower_graph(Plan& plan, const Graph& graph, std::span<const Array> given, Prepared& prepared) {
   if (given.size() != graph.inputs.size()) fail("it takes {} inputs, not {}", graph.inputs.size(), given.size());
   const bool converts = plan.precision != Scalar::F32;
-  Planner planner;
+  Planner planner(plan.precision);
   std::map<std::string, Value> values;
   const auto value_of = [&](const Source& source) {
     return source.name.empty() ? source.constant : std::optional(values.at(source.name));
@@ -117,7 +109,7 @@ void lower_graph(Plan& plan, const Graph& graph, std::span<const Array> given, P
   for (const Source& source : graph.outputs) {
     Value output = *value_of(source);
     if (!output.is_known() && output.count() > 0) output = planner.row_major(output);
-    plan.outputs.push_back(converts && !output.is_known() && !output.is_integer() ? widened(planner, output) : output);
+    plan.outputs.push_back(output.is_known() || output.is_integer() || output.count() == 0 ? output : planner.single(output));
   }
   plan.steps = planner.take_steps();
 }

@@ -61,6 +61,17 @@ Value Planner::dense(const Value& value, const Order& order) {
   return y;
 }
 
+Value Planner::single(const Value& value) {
+  if (precision_ == Scalar::F32) return row_major(value);
+  if (value.is_known()) return Value::of(value.shape, floats_of(value), Element::Single);
+  const Value x = row_major(value);
+  Value y = Value::fresh(x.shape, row_major_order(x.rank()), Element::Single);
+  add({y, x}, [=](const Launch& launch, const Placement& at) {
+    kernels::widen_elements(launch, at[x], BufferOf<float>(at[y]));
+  });
+  return y;
+}
+
 Value Planner::reshape(const Value& value, const Shape& shape) {
   const std::optional<Value> view = value.viewed_as(shape);
   return view ? *view : row_major(value).viewed_as(shape).value();

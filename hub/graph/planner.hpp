@@ -24,6 +24,9 @@ struct Step {
 /// Collects the steps of a run. What it can work out from known values, it does on the spot, with no step.
 class Planner {
  public:
+  explicit Planner(Scalar precision = Scalar::F32) : precision_(precision) {}
+
+  Scalar precision() const { return precision_; }
   /// Names the steps that follow.
   void work_on(std::string subject) { subject_ = std::move(subject); }
   /// It leaves out a step whose result is empty.
@@ -41,12 +44,15 @@ class Planner {
   // These copy only when they must.
   Value dense(const Value& value, const Order& order);
   Value row_major(const Value& value) { return dense(value, row_major_order(value.rank())); }
+  /// Row-major floats that are f32 on the device, whatever the precision. Only a kernel that expects so may read them.
+  Value single(const Value& value);
   Value reshape(const Value& value, const Shape& shape);
   Value concat(std::span<const Value> parts, size_t axis, const Order& order);
 
  private:
   void map_into(const Formula& formula, std::vector<Value> operands, const Value& y);
 
+  Scalar precision_;
   std::vector<Step> steps_;
   std::string subject_;
 };

@@ -31,6 +31,7 @@ void convolve_pixels(const Launch& launch, const PixelArguments& arguments) {
   PixelShape shape = arguments.shape;
   const bool depthwise = shape.is_depthwise();
   const OperandChecker check(depthwise ? "depthwise" : "convolution", launch);
+  const OperandChecker check_f32(check.operation(), {launch.recorder, launch.registry, "f32"});
   check.sizes({{"batch", shape.batch}, {"groups", shape.groups}, {"inputs", shape.inputs}, {"outputs", shape.outputs}});
   check_window(check, shape.down);
   check_window(check, shape.across);
@@ -61,7 +62,7 @@ void convolve_pixels(const Launch& launch, const PixelArguments& arguments) {
       {"beta", arguments.activation.beta},
       {"x", check.input("x", arguments.x, input).buffer},
       {"weights", check.input("weights", arguments.weights, weights).buffer},
-      {"bias", check.input("bias", arguments.bias, bias).buffer},
+      {"bias", check_f32.input("bias", arguments.bias, bias).buffer},
       {"residual", arguments.residual ? check.input("residual", arguments.residual, output).buffer : Buffer()},
       {"y", check.output("y", arguments.y, output).buffer},
       {"size", both(&WindowAxis::size)},

@@ -34,7 +34,7 @@ struct PixelShape {
 struct PixelArguments {
   Buffer x;
   Buffer weights;
-  Buffer bias;
+  BufferOf<float> bias;
   Buffer residual;  ///< Laid out as y is, or none.
   Buffer y;         ///< It overlaps none of the others.
   PixelShape shape;

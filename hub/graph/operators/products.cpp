@@ -1,6 +1,8 @@
 // Convolutions and matrix products. Pictures keep ONNX's axes, and lie in memory with their channels last.
 
 #include <algorithm>
+#include <cmath>
+#include <ranges>
 
 #include <fmt/ranges.h>
 
@@ -52,14 +54,36 @@ Value packed(Planner& planner, const Value& numbers, const PixelShape& shape) {
   return planner.concat(std::array{numbers, zeros}, last, order);
 }
 
+/// Gives f16 numbers. Each weight takes on the rounding error of the one before it, so that a filter keeps its sum.
+/// Else it would shift its channel wherever its inputs are alike, as on paper, and later layers enlarge such a shift.
+Value rounded_by_filter(const Value& weights) {
+  const Value filters = weights.permuted({0, 4, 3, 1, 2});
+  const auto length = static_cast<size_t>(count_of(std::span(filters.shape).subspan(2)));
+  std::vector<float> numbers = floats_of(filters);
+  for (const std::span<float> filter : numbers | std::views::chunk(length)) {
+    double error = 0;
+    for (float& weight : filter) {
+      const float rounded = Half::from(weight + error).value();
+      if (weight == 0 || !std::isfinite(rounded)) continue;
+      error += weight - double{rounded};
+      weight = rounded;
+    }
+  }
+  return Value::of(filters.shape, std::move(numbers)).permuted({0, 3, 4, 2, 1});
+}
+
 /// `x`, the residual and the result are [batch, channels, height, width].
 Value convolved(const Call& call, const Value& input, const Filters& filters, const PixelShape& shape,
                 const Ending& ending) {
   Planner& planner = call.planner;
   const Value x = planner.dense(input, kChannelsLast);
-  const Value weights = call.prepare("weights", 1, [&] { return packed(planner, filters.weights(), shape); });
+  const Value weights = call.prepare("weights", 1, [&] {
+    const Value exact = filters.weights();
+    const bool rounds = planner.precision() == Scalar::F16 && exact.is_known() && exact.count() <= kMostFolded;
+    return packed(planner, rounds ? rounded_by_filter(exact) : exact, shape);
+  });
   const auto make_bias = [&] {
-    return packed(planner, planner.reshape(filters.bias(), {shape.groups, shape.outputs}), shape);
+    return planner.single(packed(planner, planner.reshape(filters.bias(), {shape.groups, shape.outputs}), shape));
   };
   // Its size follows the weights', which only a constant keeps from run to run.
   const Value bias = call.node.inputs[1].constant ? call.prepare("bias", kBiasInput, make_bias) : make_bias();
@@ -71,7 +95,7 @@ Value convolved(const Call& call, const Value& input, const Filters& filters, co
   planner.add(uses, [=](const Launch& launch, const Placement& at) {
     kernels::convolve_pixels(launch, {.x = at[x],
                                       .weights = at[weights],
-                                      .bias = at[bias],
+                                      .bias = BufferOf<float>(at[bias]),
                                       .residual = ending.residual ? at[uses.back()] : Buffer(),
                                       .y = at[y],
                                       .shape = shape,

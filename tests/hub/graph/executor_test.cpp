@@ -58,7 +58,7 @@ class Graphs : public test::GraphTest {
   }
 
   static constexpr auto kAll = {"fused",      "unfusable", "dense",   "long",      "grouped",
-                                "transposed", "lines",     "pyramid", "attention", "padded", "resized", "old_resized", "normed"};
+                                "transposed", "lines",     "pyramid", "attention", "padded", "resized", "old_resized", "normed", "computed_filters"};
 };
 SPATE_ON_EVERY_BACKEND(Graphs);
 
@@ -67,6 +67,20 @@ TEST_P(Graphs, MatchInF32) { expect_all_match(registry(), Scalar::F32, kAll); }
 TEST_P(Graphs, MatchInF16) {
   if (!device().info().features.has(Feature::F16)) GTEST_SKIP() << "the device has no f16";
   expect_all_match(registry(), Scalar::F16, kAll);
+}
+
+TEST_P(Graphs, FiltersKeepTheirSumsInF16) {
+  if (!device().info().features.has(Feature::F16)) GTEST_SKIP() << "the device has no f16";
+  Executor executor = executor_of("paper", {Scalar::F16});
+  expect_match(executor, "paper", 5e-4);
+}
+
+TEST_P(Graphs, RefuseAConstantBeyondF16) {
+  if (!device().info().features.has(Feature::F16)) GTEST_SKIP() << "the device has no f16";
+  const std::array inputs{Array{{1, 1, 1, 2}, {-1, 1}}};
+  EXPECT_THAT(test::error_of([&] { executor_of("beyond_f16", {Scalar::F16}).run(inputs); }),
+              HasSubstr("its constant -1000000000; the precision must be f32"));
+  EXPECT_THAT(executor_of("beyond_f16").run(inputs)[0].floats, testing::ElementsAre(0, -1e9F));
 }
 
 TEST_P(Graphs, MatchAtRandom) {

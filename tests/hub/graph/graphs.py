@@ -184,6 +184,22 @@ def normed():
     return net.case([2, 3, 4], *outputs, net.LayerNormalization("x", noise(4), noise(3, 1)))
 
 
+def paper():
+    """On a plain picture the bias cancels most of each sum, which lays bare an error in either."""
+    net, outputs = Net(), []
+    for group in (1, 8):
+        weights = np.abs(noise(8, 8 // group, 3, 3))
+        weights[..., -1, -1] /= 64
+        outputs.append(net.Conv("x", weights, 0.25 - weights.sum((1, 2, 3)), group=group))
+    return net.model(4, *outputs), np.ones((1, 8, 4, 4), np.float32)
+
+
+def computed_filters():
+    net = Net()
+    bias = net.ReduceMean("x", axes=[1, 2, 3], keepdims=0)
+    return net.case([5, 3, 2, 2], net.Conv(net.Concat("x", "x", axis=2), "x", bias))
+
+
 def chain():
     net = Net()
     y = "x"
@@ -194,7 +210,7 @@ def chain():
 
 def sound():
     makers = (fused, unfusable, dense, long, grouped, transposed, lines, pyramid, attention, gated, padded, chain)
-    return {make.__name__: make() for make in (*makers, resized, old_resized, normed)}
+    return {make.__name__: make() for make in (*makers, resized, old_resized, normed, paper, computed_filters)}
 
 
 def faulty():
@@ -214,5 +230,6 @@ def faulty():
         "broadcast": model(lambda net: net.Add("x", noise(5))),
         "huge": model(lambda net: net.Expand("x", [1 << 40, 1, 1, 1])),
         "index": model(lambda net: net.Gather("x", [3], axis=1)),
+        "beyond_f16": model(lambda net: net.Mul(net.Relu("x"), -1e9)),
         "computed": model(lambda net: net.Reshape("x", net.Cast("x", to=TensorProto.INT64))),
     }

@@ -1,6 +1,7 @@
 // The convolution's code for an H100, run on the host under the CUDA shim, against a plain loop.
 
 #include <map>
+#include <ranges>
 
 #include <gtest/gtest.h>
 
@@ -28,7 +29,7 @@ struct StridedPicture {
 
   float expected(uint32_t pixel, uint32_t output) const {
     const uint32_t line = pixel / out_width;
-    float sum = bias[output].value();
+    float sum = bias[output];
     for (uint32_t tap = 0; tap < 9; ++tap) {
       const uint32_t row = (line % kRows) + (tap / 3) - 1;
       const uint32_t column = (pixel % out_width * stride) + (tap % 3) - 1;
@@ -48,14 +49,14 @@ struct StridedPicture {
   uint32_t pixels = 2 * kRows * out_width;
   std::vector<Half> x = numbers(size_t{2} * kRows * width * inputs);
   std::vector<Half> weights = numbers(size_t{9} * inputs * outputs);
-  std::vector<Half> bias = numbers(outputs);
+  std::vector<float> bias{std::from_range, numbers(outputs) | std::views::transform(&Half::value)};
   std::vector<Half> residual = numbers(size_t{pixels} * outputs);
 };
 
 void expect_right_under_shim(const test::CudaShim& shim, size_t program, const KernelInfo& info, StridedPicture task) {
   std::vector<Half> y(task.residual.size(), Half{0xFFFF});
-  std::map<std::string, std::vector<Half>*> buffers{
-      {"x", &task.x}, {"weights", &task.weights}, {"bias", &task.bias}, {"residual", &task.residual}, {"y", &y}};
+  const auto bytes_in = [](auto& numbers) { return std::as_writable_bytes(std::span(numbers)); };
+  const std::map<std::string, std::span<std::byte>> buffers{{"x", bytes_in(task.x)}, {"weights", bytes_in(task.weights)}, {"bias", bytes_in(task.bias)}, {"residual", bytes_in(task.residual)}, {"y", bytes_in(y)}};
   std::map<std::string, std::vector<uint32_t>> uniforms{{"function", {1}},
                                                         {"alpha", {0}},
                                                         {"beta", {0}},
@@ -78,8 +79,8 @@ void expect_right_under_shim(const test::CudaShim& shim, size_t program, const K
       [&](uint32_t index, uint32_t axis) { return uniforms.at(info.parameters[index].name).at(axis); });
   for (const auto& parameter : info.parameters) {
     launch.arguments.push_back(buffers.contains(parameter.name)
-                                   ? std::as_writable_bytes(std::span(*buffers.at(parameter.name)))
-                                   : std::as_writable_bytes(std::span(uniforms.at(parameter.name))));
+                                   ? buffers.at(parameter.name)
+                                   : bytes_in(uniforms.at(parameter.name)));
   }
   shim.run(program, launch);
   for (uint32_t i = 0; i < y.size(); ++i)
