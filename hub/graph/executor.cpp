@@ -27,7 +27,8 @@ Scalar precision_for(const DeviceInfo& device, std::optional<Scalar> wanted) {
   return *wanted;
 }
 
-void append_for_device(const Storage& storage, Scalar precision, const std::string& origin, std::vector<std::byte>& bytes) {
+void append_for_device(const Storage& storage, Scalar precision, const std::string& origin,
+                       std::vector<std::byte>& bytes) {
   const auto narrowed = [&](float number) {
     const Half half = Half::from(number);
     if (std::isfinite(number) && !std::isfinite(half.value()))

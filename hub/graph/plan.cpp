@@ -109,7 +109,8 @@ void lower_graph(Plan& plan, const Graph& graph, std::span<const Array> given, P
   for (const Source& source : graph.outputs) {
     Value output = *value_of(source);
     if (!output.is_known() && output.count() > 0) output = planner.row_major(output);
-    plan.outputs.push_back(output.is_known() || output.is_integer() || output.count() == 0 ? output : planner.single(output));
+    plan.outputs.push_back(output.is_known() || output.is_integer() || output.count() == 0 ? output
+                                                                                           : planner.single(output));
   }
   plan.steps = planner.take_steps();
 }

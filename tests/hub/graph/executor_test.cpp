@@ -31,7 +31,8 @@ class Graphs : public test::GraphTest {
   }
 
   /// Gives the ids of the kernels.
-  static std::vector<std::string> expect_match(Executor& executor, const std::string& name, std::optional<double> bound = std::nullopt) {
+  static std::vector<std::string> expect_match(Executor& executor, const std::string& name,
+                                               std::optional<double> bound = std::nullopt) {
     const std::vector<Array> actual = executor.run(test::arrays_of(file_of(name), "input"));
     const std::vector<Array> expected = test::arrays_of(file_of(name), "output");
     EXPECT_EQ(actual.size(), expected.size());
@@ -57,8 +58,9 @@ class Graphs : public test::GraphTest {
     return ids;
   }
 
-  static constexpr auto kAll = {"fused",      "unfusable", "dense",   "long",      "grouped",
-                                "transposed", "lines",     "pyramid", "attention", "padded", "resized", "old_resized", "normed", "computed_filters"};
+  static constexpr auto kAll = {"fused",  "unfusable",       "dense",     "long",   "grouped", "transposed",
+                                "lines",  "pyramid",         "attention", "padded", "resized", "old_resized",
+                                "normed", "computed_filters"};
 };
 SPATE_ON_EVERY_BACKEND(Graphs);
 

@@ -56,7 +56,11 @@ struct StridedPicture {
 void expect_right_under_shim(const test::CudaShim& shim, size_t program, const KernelInfo& info, StridedPicture task) {
   std::vector<Half> y(task.residual.size(), Half{0xFFFF});
   const auto bytes_in = [](auto& numbers) { return std::as_writable_bytes(std::span(numbers)); };
-  const std::map<std::string, std::span<std::byte>> buffers{{"x", bytes_in(task.x)}, {"weights", bytes_in(task.weights)}, {"bias", bytes_in(task.bias)}, {"residual", bytes_in(task.residual)}, {"y", bytes_in(y)}};
+  const std::map<std::string, std::span<std::byte>> buffers{{"x", bytes_in(task.x)},
+                                                            {"weights", bytes_in(task.weights)},
+                                                            {"bias", bytes_in(task.bias)},
+                                                            {"residual", bytes_in(task.residual)},
+                                                            {"y", bytes_in(y)}};
   std::map<std::string, std::vector<uint32_t>> uniforms{{"function", {1}},
                                                         {"alpha", {0}},
                                                         {"beta", {0}},
@@ -78,9 +82,8 @@ void expect_right_under_shim(const test::CudaShim& shim, size_t program, const K
   launch.groups = info.grid->evaluate(
       [&](uint32_t index, uint32_t axis) { return uniforms.at(info.parameters[index].name).at(axis); });
   for (const auto& parameter : info.parameters) {
-    launch.arguments.push_back(buffers.contains(parameter.name)
-                                   ? buffers.at(parameter.name)
-                                   : bytes_in(uniforms.at(parameter.name)));
+    launch.arguments.push_back(buffers.contains(parameter.name) ? buffers.at(parameter.name)
+                                                                : bytes_in(uniforms.at(parameter.name)));
   }
   shim.run(program, launch);
   for (uint32_t i = 0; i < y.size(); ++i)
