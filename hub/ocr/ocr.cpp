@@ -12,7 +12,7 @@ std::vector<TextLine> find_text(const Picture& picture, const Infer& detect,
   constexpr float kLeastTextScore = 0.5F;
   const Page page(picture);
   std::vector<TextLine> lines;
-  std::vector<Picture> strips;
+  std::vector<Strip> strips;
   for (const Region& region : page.find_lines(detect)) {
     lines.emplace_back(page.in_picture(region.box), region.score);
     if (recognizer) strips.push_back(page.line_in(region.box));

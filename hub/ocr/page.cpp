@@ -67,6 +67,8 @@ std::vector<Region> Page::find_lines(const Infer& detect) const {
   const graph::Array odds = std::move(detect(std::move(input)).front());
   if (odds.shape != wanted || odds.floats.empty())
     fail("the detector gives the shape {}, and a text detector would give floats of {}", odds.shape, wanted);
+  if (std::ranges::any_of(odds.floats, [](float one) { return std::isnan(one); }))
+    fail("the detector gives NaN; its weights are damaged, or its numbers need the precision f32");
 
   const auto on_page = [](float at, int64_t seen, uint32_t size) {
     const auto whole = static_cast<float>(size);
@@ -83,11 +85,12 @@ std::vector<Region> Page::find_lines(const Infer& detect) const {
   return lines;
 }
 
-Picture Page::line_in(const Quad& box) const {
+Strip Page::line_in(const Quad& box) const {
   const auto width = static_cast<uint32_t>(std::max((box[1] - box[0]).length(), (box[2] - box[3]).length()));
   const auto height = static_cast<uint32_t>(std::max((box[3] - box[0]).length(), (box[2] - box[1]).length()));
-  const Picture line = cut_out(picture_, box, width, height);
-  return 2 * height >= 3 * width ? turned(line) : line;
+  const auto cut = [=, this] { return cut_out(picture_, box, width, height); };
+  if (2 * height >= 3 * width) return {1.0 * height / width, [cut] { return turned(cut()); }};
+  return {1.0 * width / height, cut};
 }
 
 Quad Page::in_picture(Quad box) const {

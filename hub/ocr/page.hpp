@@ -1,6 +1,7 @@
 #pragma once
 
 #include "spate/hub/ocr/model.hpp"
+#include "spate/hub/ocr/reading.hpp"
 #include "spate/hub/ocr/regions.hpp"
 #include "spate/hub/picture/picture.hpp"
 
@@ -13,8 +14,8 @@ class Page {
 
   /// In reading order. Their corners are whole pixels of the page.
   std::vector<Region> find_lines(const Infer& detect) const;
-  /// A line that runs down the page is turned to run across.
-  Picture line_in(const Quad& box) const;
+  /// A line that runs down the page is turned to run across. The page must outlive the result.
+  Strip line_in(const Quad& box) const;
   /// From the page's pixels to the picture's.
   Quad in_picture(Quad box) const;
 

@@ -17,7 +17,7 @@ constexpr int64_t kLeastColumns = 320;
 /// A line that scores less is tried the other way up, and is taken so if it then scores this much.
 constexpr float kSureScore = 0.9F;
 
-double columns_of(const Picture& line) { return kLineHeight * (1.0 * line.width / line.height); }
+double columns_of(const Strip& line) { return kLineHeight * line.aspect; }
 
 /// A class counts where it starts, unless it is the blank.
 Reading decoded(std::span<const int64_t> picks, std::span<const float> odds, std::span<const std::string> classes) {
@@ -36,14 +36,14 @@ Reading decoded(std::span<const int64_t> picks, std::span<const float> odds, std
 }
 
 /// Reads those of the lines in one run.
-void read_batch(std::span<const Picture> lines, std::span<const size_t> batch, int64_t columns,
+void read_batch(std::span<const Strip> lines, std::span<const size_t> batch, int64_t columns,
                 const Recognizer& recognizer, std::span<Reading> readings) {
   const auto each = static_cast<size_t>(3 * kLineHeight * columns);
   graph::Array input{{std::ssize(batch), 3, kLineHeight, columns}, std::vector<float>(batch.size() * each)};
   for (size_t i = 0; i < batch.size(); ++i) {
-    const Picture& line = lines[batch[i]];
+    const Strip& line = lines[batch[i]];
     const auto width = static_cast<uint32_t>(std::min(std::ceil(columns_of(line)), static_cast<double>(columns)));
-    write_planes(resized(line, width, kLineHeight), columns, std::span(input.floats).subspan(i * each, each));
+    write_planes(resized(line.picture(), width, kLineHeight), columns, std::span(input.floats).subspan(i * each, each));
   }
   const std::vector<graph::Array> outputs = recognizer.infer(std::move(input));
   const graph::Shape& shape = outputs[0].shape;
@@ -56,7 +56,7 @@ void read_batch(std::span<const Picture> lines, std::span<const size_t> batch, i
   }
 }
 
-std::vector<Reading> read_as_they_lie(std::span<const Picture> lines, const Recognizer& recognizer) {
+std::vector<Reading> read_as_they_lie(std::span<const Strip> lines, const Recognizer& recognizer) {
   auto order = std::views::iota(size_t{0}, lines.size()) | std::ranges::to<std::vector>();
   std::ranges::stable_sort(order, {}, [&](size_t index) { return columns_of(lines[index]); });
   std::vector<Reading> readings(lines.size());
@@ -72,14 +72,14 @@ std::vector<Reading> read_as_they_lie(std::span<const Picture> lines, const Reco
 
 }  // namespace
 
-std::vector<Reading> read_lines(std::span<const Picture> lines, const Recognizer& recognizer) {
+std::vector<Reading> read_lines(std::span<const Strip> lines, const Recognizer& recognizer) {
   std::vector<Reading> readings = read_as_they_lie(lines, recognizer);
   std::vector<size_t> doubtful;
-  std::vector<Picture> upturned;
+  std::vector<Strip> upturned;
   for (size_t i = 0; i < lines.size(); ++i) {
     if (readings[i].score >= kSureScore) continue;
     doubtful.push_back(i);
-    upturned.push_back(turned(turned(lines[i])));
+    upturned.emplace_back(lines[i].aspect, [&line = lines[i]] { return turned(turned(line.picture())); });
   }
   const std::vector<Reading> others = read_as_they_lie(upturned, recognizer);
   for (size_t i = 0; i < others.size(); ++i) {

@@ -15,7 +15,13 @@ struct Reading {
   float score = 0;  ///< The mean of its characters' odds.
 };
 
-/// Each picture is one line, and may be upside down.
-std::vector<Reading> read_lines(std::span<const Picture> lines, const Recognizer& recognizer);
+/// The picture of one line. It is made only when needed, since boxes that overlap can add up to many pages.
+struct Strip {
+  double aspect = 1;  ///< Its width over its height.
+  std::function<Picture()> picture;
+};
+
+/// A line may be upside down.
+std::vector<Reading> read_lines(std::span<const Strip> lines, const Recognizer& recognizer);
 
 }  // namespace spate::hub::ocr

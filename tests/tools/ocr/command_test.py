@@ -1,5 +1,7 @@
 """spate-hub ocr."""
 
+import re
+
 import pictures
 import yaml
 from harness import main
@@ -44,6 +46,13 @@ class OnMadeNetworks(OcrTest):
             text = yaml.safe_dump(settings, allow_unicode=unicode)
             (file.parent / "inference.yml").write_text(text)
             self.assertEqual([line["text"] for line in self.ocr(*arguments)], ["a" + "".join(characters) + " a"])
+        edited = re.sub(r"- (.*)\n", r"-  \1 # it's \\ 'one'\r\n \n#\n", text.replace("dict:", "dict: # all"))
+        for text in (edited, yaml.safe_dump(settings, allow_unicode=True).replace("\n", "  \n")):
+            (file.parent / "inference.yml").write_text(text)
+            self.assertEqual(yaml.safe_load(text), settings)
+            self.assertEqual([line["text"] for line in self.ocr(*arguments)], ["a" + "".join(characters) + " a"])
+        (file.parent / "inference.yml").write_text("character_dict:\n- 'a\n")
+        self.assert_fails("which can't be read", *arguments)
         (file.parent / "inference.yml").write_text("character_dict:\n- a\n")
         self.assert_fails("has 15 classes, but its list has 1 characters", *arguments)
 
@@ -63,6 +72,7 @@ class OnMadeNetworks(OcrTest):
         self.assert_fails(
             "gives the shape [1, 1, 368, 368]", ink_detector(self.folder / "half.onnx", stride=2), self.picture
         )
+        self.assert_fails("the detector gives NaN", ink_detector(self.folder / "nan.onnx", last="Sqrt"), self.picture)
         self.assert_fails("is a text recogniser, not a text detector", recognizer, self.picture)
         self.assert_fails(
             "is a text detector, not a text recogniser", self.detector, self.picture, "--recognizer", self.detector
