@@ -1,9 +1,16 @@
 #include "spate/hub/host/served_by_tasks.hpp"
 
 namespace spate::hub {
+namespace {
+
+Refusal client_has_left() { return {Status::ClientLeft, "client_left", "the client closed the connection"}; }
+
+}  // namespace
 
 void ServedByTasks::run(std::function<bool()> step, const std::function<bool()>& client_left) {
   need();
+  // Tasks that end before the first look below would go on for nobody.
+  if (client_left()) throw client_has_left();
   const auto task = std::make_shared<Task>(std::move(step));
   std::future<void> done = task->done.get_future();
   {
@@ -16,7 +23,7 @@ void ServedByTasks::run(std::function<bool()> step, const std::function<bool()>&
     task->cancelled = true;
     const std::scoped_lock lock(mutex_);
     std::erase(waiting_, task);
-    throw Refusal(Status::ClientLeft, "client_left", "the client closed the connection");
+    throw client_has_left();
   }
   done.get();
 }

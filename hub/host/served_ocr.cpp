@@ -1,5 +1,8 @@
 #include "spate/hub/host/served_ocr.hpp"
 
+#include "spate/compiler/base/fail.hpp"
+#include "spate/hub/ocr/ocr.hpp"
+
 namespace spate::hub {
 
 ServedOcr::ServedOcr(std::string name, std::filesystem::path path, Facilities facilities, uint32_t most_requests,
@@ -39,16 +42,39 @@ void ServedOcr::warm_up() {
 
 Elasticity ServedOcr::elasticity() const { return {.cached = usage().requests == 0 ? memory().activations : 0}; }
 
+std::shared_ptr<void> ServedOcr::take_memory(uint64_t picture_bytes, const std::function<bool()>& client_left) {
+  Allowance& allowance = facilities().picture_memory;
+  if (picture_bytes > allowance.most()) {
+    fail("the picture takes {} once decoded, and the hub's --picture-memory is {}; send a smaller one",
+         in_mib(picture_bytes), in_mib(allowance.most()));
+  }
+  return allowance.take(std::min(picture_bytes + ocr::kMostWorkingBytes, allowance.most()), client_left);
+}
+
+/// A size that the graph or the device refuses is no reason to unload the model under the other requests.
+ServedOcr::Outcome ServedOcr::attempt(const graph::Array& input) {
+  try {
+    return executor_->run(std::span(&input, 1));
+  } catch (const OutOfMemory&) {
+    throw;
+  } catch (const DeviceLost&) {
+    throw;
+  } catch (const Error& error) {
+    return std::unexpected(error);
+  }
+}
+
 ocr::Infer ServedOcr::inference_for(std::function<bool()> client_left) {
   return [this, client_left = std::move(client_left)](graph::Array input) {
-    const auto outputs = std::make_shared<std::vector<graph::Array>>();
+    const auto outcome = std::make_shared<Outcome>();
     run(
-        [this, outputs, input = std::move(input)] {
-          *outputs = executor_->run(std::span(&input, 1));
+        [this, outcome, input = std::move(input)] {
+          *outcome = attempt(input);
           return true;
         },
         client_left);
-    return std::move(*outputs);
+    if (!*outcome) throw Error(outcome->error());
+    return std::move(**outcome);
   };
 }
 

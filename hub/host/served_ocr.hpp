@@ -1,5 +1,7 @@
 #pragma once
 
+#include <expected>
+
 #include "spate/hub/host/served_by_tasks.hpp"
 #include "spate/hub/ocr/model.hpp"
 
@@ -14,7 +16,10 @@ class ServedOcr final : public ServedByTasks {
             std::optional<Scalar> precision);
 
   const ocr::Model& model() { return description().model; }
-  /// Each call of it is one task.
+  /// Waits for the host's memory that finding the text of such a picture takes, and holds it while the result lives.
+  /// Throws an Error when there could never be enough.
+  std::shared_ptr<void> take_memory(uint64_t picture_bytes, const std::function<bool()>& client_left);
+  /// Each call of it is one task. It throws an Error for an input that can't be run.
   ocr::Infer inference_for(std::function<bool()> client_left);
 
   ModelType type() const override { return kType; }
@@ -30,7 +35,10 @@ class ServedOcr final : public ServedByTasks {
     uint64_t need = 0;
   };
 
+  using Outcome = std::expected<std::vector<graph::Array>, Error>;
+
   const Description& description();
+  Outcome attempt(const graph::Array& input);
   void load_weights(const Destination& destination) override;
   void warm_up() override;
   void free_all() override { executor_.reset(); }

@@ -12,6 +12,10 @@ struct TextLine {
   std::string text;
 };
 
+/// What `find_text` holds on the host besides the picture. For each pixel that the detector sees: the page, its
+/// enlarged copy, the floats that go in and out, and a mark.
+inline constexpr uint64_t kMostWorkingBytes = kMostDetectedPixels * (3 + 3 + (4 * sizeof(float)) + 1);
+
 /// In reading order. With a recogniser, it leaves out the lines that read as nothing, or with little confidence.
 std::vector<TextLine> find_text(const Picture& picture, const Infer& detect,
                                 const std::optional<Recognizer>& recognizer);

@@ -46,7 +46,8 @@ http::Answer answer_ocr(Catalog& catalog, const http::Call& call) {
     throw Refusal(Status::Invalid, "invalid_value", fmt::format("the form has over {} parts", kMostParts));
   http::Json json = http::Json::object();
   for (const http::FormPart& part : call.form) {
-    if (part.name != "file") json[part.name] = part.content;
+    // A browser sends a field that was left empty.
+    if (part.name != "file" && !part.content.empty()) json[part.name] = part.content;
   }
   http::Fields body(json);
   const std::optional<std::string> detector_name = body.text("model");
@@ -59,8 +60,10 @@ http::Answer answer_ocr(Catalog& catalog, const http::Call& call) {
       find_in_role(catalog, detector_name ? *detector_name : first_detector(catalog), ocr::Role::Detector);
   const auto reader = recognizer_name ? find_in_role(catalog, *recognizer_name, ocr::Role::Recognizer) : nullptr;
   const std::array places{detector->take_place(), reader ? reader->take_place() : nullptr};
-  const Picture picture =
-      blaming("file", [&] { return decode_picture(file.content, fmt::format("the file {:.80?}", file.filename)); });
+  const std::string name = file.filename.empty() ? "the file" : fmt::format("the file {:.80?}", file.filename);
+  const std::shared_ptr<void> memory =
+      blaming("file", [&] { return detector->take_memory(decoded_bytes(file.content, name), call.client_left); });
+  const Picture picture = blaming("file", [&] { return decode_picture(file.content, name); });
   std::optional<ocr::Recognizer> recognizer;
   if (reader) recognizer.emplace(reader->model().classes, reader->inference_for(call.client_left));
   const std::vector<ocr::TextLine> lines =

@@ -22,6 +22,16 @@ def ink_detector(path, last="Sigmoid", stride=1):
     return save(path, nodes, ["n", 1, "h", "w"], {"w": np.full((1, 3, 1, 1), -4, "f4")})
 
 
+def square_detector(path):
+    """It can be run only on squares."""
+    nodes = [
+        helper.make_node("Conv", ["x", "w"], ["a"]),
+        helper.make_node("Transpose", ["a"], ["b"], perm=[0, 1, 3, 2]),
+        helper.make_node("Min", ["a", "b"], ["y"]),
+    ]
+    return save(path, nodes, ["n", 1, "h", "w"], {"w": np.full((1, 3, 1, 1), -4, "f4")})
+
+
 def reciting_recognizer(path, classes, picks, **metadata):
     """It gives those classes, whatever the line."""
     nodes = [

@@ -2,25 +2,49 @@
 
 import base64
 import io
+import json
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pictures
 from browser import Browser
-from harness import main, user, wait_for
-from made_networks import ink_detector, reciting_recognizer
+from harness import MIB, main, user, wait_for
+from made_networks import ink_detector, reciting_recognizer, square_detector
 from PIL import Image
 from reference import DETECTOR, RECOGNIZER, OcrTest
 
 
-def post(hub, picture, **fields):
+def form(picture, **fields):
     parts = [(f'name="{name}"', value.encode()) for name, value in fields.items()]
     parts += [('name="file"; filename="a.png"', picture)] if picture else []
     body = b"".join(
         f"--cut\r\nContent-Disposition: form-data; {head}\r\n\r\n".encode() + data + b"\r\n" for head, data in parts
     )
-    return hub.call("/hub/ocr", body + b"--cut--\r\n", {"Content-Type": "multipart/form-data; boundary=cut"})
+    return "/hub/ocr", body + b"--cut--\r\n", {"Content-Type": "multipart/form-data; boundary=cut"}
+
+
+def post(hub, picture, **fields):
+    return hub.call(*form(picture, **fields))
+
+
+def png_of(picture):
+    file = io.BytesIO()
+    picture.save(file, "png")
+    return file.getvalue()
+
+
+def dashes(rows):
+    """Each row has 40."""
+    picture = Image.new("L", (1600, 1600), "white")
+    for i in range(40 * rows):
+        picture.paste(0, (i % 40 * 40 + 10, i // 40 * 20 + 8, i % 40 * 40 + 30, i // 40 * 20 + 13))
+    return png_of(picture)
+
+
+def peak_memory(hub):
+    return 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{hub.process.pid}/status").read_text())[1])
 
 
 def states(hub):
@@ -56,6 +80,43 @@ class Served(OcrTest):
         chat = hub.call("/v1/chat/completions", {"model": "det", "messages": user("Hi")})
         self.assert_refused(chat, 400, "wrong_model_type", "PP-OCR")
         self.assertEqual({model["state"] for model in states(hub).values()}, {"unloaded"})
+
+    def test_a_size_that_cannot_be_run_fails_alone(self):
+        hub = self.start(f"det={square_detector(self.folder / 'square.onnx')}")
+        self.assertEqual(post(hub, png_of(pictures.bar()), model="", recognizer="").status, 200)
+        self.assert_refused(post(hub, png_of(Image.new("L", (300, 200)))), 400, "invalid_value", "don't broadcast")
+        self.assertEqual(states(hub)["det"]["state"], "loaded")
+
+    def test_large_pictures_wait_for_the_hosts_memory(self):
+        hub = self.start(*self.made_models(), "--picture-memory=128MiB")
+        large = png_of(Image.new("L", (6000, 6000), "white"))
+        self.assertEqual(post(hub, large).json["lines"], [])
+        before = peak_memory(hub)
+        with ThreadPoolExecutor(8) as pool:
+            self.assertEqual(list(pool.map(lambda _: post(hub, large).json["lines"], range(8))), [[]] * 8)
+        if "asan" not in Path(f"/proc/{hub.process.pid}/maps").read_text():  # It keeps what is freed.
+            self.assertLess(peak_memory(hub) - before, 256 * MIB)  # Together they would take 824.
+        too_large = png_of(Image.new("1", (7000, 7000)))
+        self.assert_refused(post(hub, too_large), 400, "invalid_value", "--picture-memory is 128", param="file")
+
+    def test_reading_outlasts_a_yield_and_ends_when_the_client_leaves(self):
+        hub = self.start(*self.made_models())
+        picture = dashes(80)
+
+        def start_reading():
+            connection = hub.send(*form(picture, recognizer="rec"))
+            wait_for(lambda: states(hub)["rec"]["memory"]["activations"], "lines are being read")
+            return connection
+
+        connection = start_reading()
+        hub.ok("/hub/yield", {"bytes": 1 << 30})
+        lines = json.load(connection.getresponse())["lines"]
+        self.assertEqual([line["text"] for line in lines], ["<b>&amp;"] * 3200)
+
+        hub.ok("/hub/models/unload", {"model": "rec", "force": True})
+        start_reading().close()
+        wait_for(lambda: states(hub)["rec"]["requests"] == 0, "the request has ended")
+        wait_for(lambda: '{route="/hub/ocr",status="499"} 1' in hub.call("/metrics").text, "it counts as left", 5)
 
     def test_of_the_store_it_serves_only_what_it_can_run(self):
         store, commit = self.folder / "other-store", "a" * 40
