@@ -81,7 +81,7 @@ TEST_P(Graphs, RefuseAConstantBeyondF16) {
   if (!device().info().features.has(Feature::F16)) GTEST_SKIP() << "the device has no f16";
   const std::array inputs{Array{{1, 1, 1, 2}, {-1, 1}}};
   EXPECT_THAT(test::error_of([&] { executor_of("beyond_f16", {Scalar::F16}).run(inputs); }),
-              HasSubstr("its constant -1000000000; the precision must be f32"));
+              HasSubstr("its constant -1e+09; the precision must be f32"));
   EXPECT_THAT(executor_of("beyond_f16").run(inputs)[0].floats, testing::ElementsAre(0, -1e9F));
 }
 
