@@ -164,6 +164,42 @@ def padded():
     return net.case([2, 3, 4, 5], *outputs)
 
 
+def resized():
+    """The scales aren't exact in f32, and positions fall on whole pixels."""
+    net = Net()
+    rules = {"coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}
+    enlarged = net.Resize("x", "", np.float32([1, 1, 1.1, 2.2]), **rules)
+    return net.case([1, 2, 12, 7], enlarged, net.Resize("x", "", np.float32([1, 1, 0.6, 0.6]), nearest_mode="floor"))
+
+
+def old_resized():
+    net = Net(opset=10)
+    return net.case([1, 2, 8, 5], net.Resize("x", np.float32([1, 1, 0.75, 1.5])))
+
+
+def normed():
+    """Gains and biases that differ from row to row."""
+    net = Net(opset=17)
+    outputs = [net.LayerNormalization("x", noise(2, 1, 4), noise(4)), net.LayerNormalization("x", noise(1, 1, 4))]
+    return net.case([2, 3, 4], *outputs, net.LayerNormalization("x", noise(4), noise(3, 1)))
+
+
+def paper():
+    """On a plain picture the bias cancels most of each sum, which lays bare an error in either."""
+    net, outputs = Net(), []
+    for group in (1, 8):
+        weights = np.abs(noise(8, 8 // group, 3, 3))
+        weights[..., -1, -1] /= 64
+        outputs.append(net.Conv("x", weights, 0.25 - weights.sum((1, 2, 3)), group=group))
+    return net.model(4, *outputs), np.ones((1, 8, 4, 4), np.float32)
+
+
+def computed_filters():
+    net = Net()
+    bias = net.ReduceMean("x", axes=[1, 2, 3], keepdims=0)
+    return net.case([5, 3, 2, 2], net.Conv(net.Concat("x", "x", axis=2), "x", bias))
+
+
 def chain():
     net = Net()
     y = "x"
@@ -174,7 +210,7 @@ def chain():
 
 def sound():
     makers = (fused, unfusable, dense, long, grouped, transposed, lines, pyramid, attention, gated, padded, chain)
-    return {make.__name__: make() for make in makers}
+    return {make.__name__: make() for make in (*makers, resized, old_resized, normed, paper, computed_filters)}
 
 
 def faulty():
@@ -194,5 +230,6 @@ def faulty():
         "broadcast": model(lambda net: net.Add("x", noise(5))),
         "huge": model(lambda net: net.Expand("x", [1 << 40, 1, 1, 1])),
         "index": model(lambda net: net.Gather("x", [3], axis=1)),
+        "beyond_f16": model(lambda net: net.Mul(net.Relu("x"), -1e9)),
         "computed": model(lambda net: net.Reshape("x", net.Cast("x", to=TensorProto.INT64))),
     }
