@@ -132,7 +132,7 @@ http::Answer answer_chat(Catalog& catalog, const http::Call& call) {
   const Json body = http::parse_body(call);
   ChatRequest request = ChatRequest::read(body);
   CompletionOptions& options = request.options;
-  const auto model = find_chat_model(catalog, options.model);
+  const auto model = catalog.find_as<ServedChat>(options.model);
   const std::shared_ptr<void> places = model->take_places(options.choices);
   const ChatText& text = model->text();
   options.reply.max_tokens = options.reply.max_tokens.value_or(model->settings().max_tokens);

@@ -130,11 +130,6 @@ CompletionOptions CompletionOptions::read(http::Fields& body) {
   return options;
 }
 
-std::shared_ptr<ServedChat> find_chat_model(Catalog& catalog, const std::string& name) {
-  const auto model = std::dynamic_pointer_cast<ServedChat>(catalog.find(name));
-  return model ? model : catalog.find_as<ServedChat>(name);
-}
-
 http::Answer complete(ServedChat& model, const CompletionOptions& options, std::vector<Prompt> prompts,
                       const std::shared_ptr<void>& places, const CompletionForm& form, const http::Call& call) {
   const auto replies = std::make_shared<Replies>();

@@ -39,9 +39,6 @@ struct CompletionForm {
   std::function<std::unique_ptr<ChoiceWriter>(size_t prompt)> make_writer;
 };
 
-/// A chat model, whether it sees or not. Throws a Refusal.
-std::shared_ptr<ServedChat> find_chat_model(Catalog& catalog, const std::string& name);
-
 /// Generates each prompt's choices together. `places` are the queue's.
 http::Answer complete(ServedChat& model, const CompletionOptions& options, std::vector<Prompt> prompts,
                       const std::shared_ptr<void>& places, const CompletionForm& form, const http::Call& call);

@@ -103,7 +103,7 @@ http::Answer answer_completion(Catalog& catalog, const http::Call& call) {
   body.allow_only("best_of", {options.choices}, "every reply that is made is given");
   body.finish();
 
-  const auto model = find_chat_model(catalog, options.model);
+  const auto model = catalog.find_as<ServedChat>(options.model);
   const std::shared_ptr<void> places = model->take_places(given.size() * options.choices);
   const Tokenizer& tokenizer = model->text().tokenizer();
   std::vector<Prompt> prompts;
