@@ -21,7 +21,7 @@ uint64_t aligned_bytes(uint64_t bytes) {
 
 Scalar precision_for(const DeviceInfo& device, std::optional<Scalar> wanted) {
   const bool has_f16 = device.features.has(Feature::F16) && device.features.has(Feature::Storage16);
-  if (!wanted) return has_f16 && device.kind == DeviceKind::Gpu ? Scalar::F16 : Scalar::F32;
+  if (!wanted) return Scalar::F32;
   if (wanted != Scalar::F16 && wanted != Scalar::F32) fail("the precision is f16 or f32, not {}", name_of(*wanted));
   if (wanted == Scalar::F16 && !has_f16) fail("{} has no f16, so the precision must be f32", device.name);
   return *wanted;

@@ -7,7 +7,7 @@
 namespace spate::hub::graph {
 
 struct ExecutorOptions {
-  /// Of the weights and the activations: f16 or f32. By default f16 on a GPU that has it. Sums are always f32.
+  /// Of the weights and the activations: f16 or f32. By default f32. Sums are always f32.
   std::optional<Scalar> precision;
   size_t most_recordings = 16;  ///< The one that has been unused for longest makes way.
 };

@@ -16,12 +16,16 @@ Picture picture_of_size(uint32_t width, uint32_t height) {
   return picture;
 }
 
-void append_over_white(Picture& picture, std::span<const uint8_t> rgba) {
+void append_opaque(Stored& stored, std::span<const uint8_t> rgba, Reading reading) {
+  const unsigned ground = reading == Reading::OverWhite ? 255 : 0;
+  Picture& picture = stored.picture;
   size_t to = picture.rgb.size();
   picture.rgb.resize(to + (rgba.size() / 4 * 3));
   for (size_t from = 0; from < rgba.size(); from += 4) {
     const unsigned alpha = rgba[from + 3];
-    const unsigned behind = 255 * (255 - alpha);
+    const unsigned behind = ground * (255 - alpha);
+    stored.has_clear_parts |= alpha != 255;
+    if (alpha != 0) stored.lightness += (299 * rgba[from]) + (587 * rgba[from + 1]) + (114 * rgba[from + 2]) - 128000;
     for (size_t channel = 0; channel < 3; ++channel)
       picture.rgb[to++] = static_cast<uint8_t>(((rgba[from + channel] * alpha) + behind + 127) / 255);
   }

@@ -44,8 +44,12 @@ Stored decode_named(std::string_view bytes, std::string_view name, Reading readi
 }  // namespace
 }  // namespace pictures
 
-Picture decode_picture(std::string_view bytes, std::string_view name) {
-  pictures::Stored stored = pictures::decode_named(bytes, name, pictures::Reading::Whole);
+Picture decode_picture(std::string_view bytes, std::string_view name, Ground ground) {
+  pictures::Stored stored = pictures::decode_named(bytes, name, pictures::Reading::OverWhite);
+  if (ground == Ground::Contrasting && stored.has_clear_parts && stored.lightness > 0) {
+    stored = {};  // So that only one is held.
+    stored = pictures::decode_named(bytes, name, pictures::Reading::OverBlack);
+  }
   return pictures::upright(std::move(stored.picture), stored.exif);
 }
 
@@ -54,6 +58,8 @@ uint64_t decoded_bytes(std::string_view bytes, std::string_view name) {
   return uint64_t{3} * empty.width * empty.height;
 }
 
-Picture read_picture(const std::filesystem::path& file) { return decode_picture(read_file(file), file.string()); }
+Picture read_picture(const std::filesystem::path& file, Ground ground) {
+  return decode_picture(read_file(file), file.string(), ground);
+}
 
 }  // namespace spate::hub

@@ -19,10 +19,13 @@ struct Picture {
   std::vector<uint8_t> rgb;  ///< Rows from the top, with no padding; three bytes a pixel.
 };
 
-/// Decodes PNG, JPEG or WebP. It is turned as its EXIF says, and what is transparent is laid over white. A file that is
-/// damaged, too large, or of another kind gets an Error that gives `name` and the cause.
-Picture decode_picture(std::string_view bytes, std::string_view name);
-Picture read_picture(const std::filesystem::path& file);
+/// What shows through the transparent parts. A contrasting one is black behind a light picture, and else white.
+enum class Ground : uint8_t { White, Contrasting };
+
+/// Decodes PNG, JPEG or WebP, turned as its EXIF says. A file that is damaged, too large, or of another kind gets an
+/// Error that gives `name` and the cause.
+Picture decode_picture(std::string_view bytes, std::string_view name, Ground ground = Ground::White);
+Picture read_picture(const std::filesystem::path& file, Ground ground = Ground::White);
 /// The size that its `rgb` would have. It reads only the header, and throws as above for a fault there.
 uint64_t decoded_bytes(std::string_view bytes, std::string_view name);
 

@@ -63,7 +63,7 @@ Stored decode_png(std::string_view bytes, Reading reading) {
     for (size_t y = 0; y < stored.picture.height; ++y) {
       const std::span row = std::span(rows).subspan(y % rows_held * row_bytes, row_bytes);
       png_read_row(png, row.data(), nullptr);
-      if (pass == passes) append_over_white(stored.picture, row);
+      if (pass == passes) append_opaque(stored, row, reading);
     }
   }
   png_read_end(png, info);

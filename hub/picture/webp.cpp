@@ -25,7 +25,7 @@ Stored decode_webp(std::string_view bytes, Reading reading) {
   int time = 0;
   if (!frames || WebPAnimDecoderGetNext(frames.get(), &rgba, &time) == 0)
     fail("a damaged WebP: its pixels can't be decoded");
-  append_over_white(stored.picture, {rgba, size_t{4} * stored.picture.width * stored.picture.height});
+  append_opaque(stored, {rgba, size_t{4} * stored.picture.width * stored.picture.height}, reading);
 
   WebPChunkIterator exif{};
   if (WebPDemuxGetChunk(chunks.get(), "EXIF", 1, &exif) != 0)

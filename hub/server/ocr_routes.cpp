@@ -63,7 +63,7 @@ http::Answer answer_ocr(Catalog& catalog, const http::Call& call) {
   const std::string name = file.filename.empty() ? "the file" : fmt::format("the file {:.80?}", file.filename);
   const std::shared_ptr<void> memory =
       blaming("file", [&] { return detector->take_memory(decoded_bytes(file.content, name), call.client_left); });
-  const Picture picture = blaming("file", [&] { return decode_picture(file.content, name); });
+  const Picture picture = blaming("file", [&] { return decode_picture(file.content, name, Ground::Contrasting); });
   std::optional<ocr::Recognizer> recognizer;
   if (reader) recognizer.emplace(reader->model().classes, reader->inference_for(call.client_left));
   const std::vector<ocr::TextLine> lines =

@@ -80,7 +80,8 @@ def _benchmark_speech(backends: str, env: dict[str, str]) -> bool:
 def _benchmark_pictures(backends: str, detector: Path | None, env: dict[str, str]) -> bool:
     commands: list[list[str | Path]] = [[ROOT / "tools/bench/first_token.py", BUNDLE / "bin/spate-hub"]]
     if detector:
-        commands.append([ROOT / "tools/bench/detector.py", BUNDLE / "bin/spate-bench-detector", detector])
+        script: list[str | Path] = [ROOT / "tools/bench/detector.py", BUNDLE / "bin/spate-bench-detector", detector]
+        commands += [[*script, "--f32"], [*script, "--f16"]]
     else:
         print("The text detector isn't timed, as --detector names none.")
     runs = [subprocess.run([sys.executable, *one, f"--backends={backends}"], env=env, check=False) for one in commands]

@@ -6,8 +6,8 @@
 namespace spate::hub {
 
 void find_text(const CommonOptions& common, const OcrOptions& options) {
-  const Picture picture =
-      options.image == "-" ? decode_picture(read_input(), "the input") : read_picture(options.image);
+  const Picture picture = options.image == "-" ? decode_picture(read_input(), "the input", Ground::Contrasting)
+                                               : read_picture(options.image, Ground::Contrasting);
   const ocr::Model detector(resolve_model(common.model));
   detector.require(ocr::Role::Detector);
   std::optional<ocr::Model> reader;

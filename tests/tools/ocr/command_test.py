@@ -6,7 +6,7 @@ import pictures
 import yaml
 from harness import main
 from made_networks import ink_detector, reciting_recognizer
-from PIL import Image
+from PIL import Image, ImageOps
 from reference import CLASSIFIER, DETECTOR, RECOGNIZER, OcrTest
 
 
@@ -23,6 +23,13 @@ class AsRapidocr(OcrTest):
 
     def test_a_tiny_picture(self):
         self.check(pictures.tiny, 1)
+
+    def test_text_on_a_transparent_ground(self):
+        for colour in ("white", "black"):
+            picture = Image.new("RGBA", pictures.wide().size, colour)
+            picture.putalpha(ImageOps.invert(pictures.wide().convert("L")))
+            picture.save(file := self.folder / "clear.png")
+            self.assert_as_rapidocr(self.ocr(DETECTOR, file, "--recognizer", RECOGNIZER), file, 2)
 
 
 class OnMadeNetworks(OcrTest):

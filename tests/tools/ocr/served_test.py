@@ -166,6 +166,8 @@ class Served(OcrTest):
         wait_for(
             lambda: page.texts("#ocr:not([hidden]) option") == ["det", "rec", "Boxes only"], "it offers the models"
         )
+        wait_for(lambda: page.texts("#kernels li"), "it shows the hub's state")
+        self.assertEqual(page.texts("#chat-model option"), [])
 
         def choose(file, shown):
             field = page.send("Runtime.evaluate", expression="document.getElementById('ocr-file')")["result"]
