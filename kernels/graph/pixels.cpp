@@ -30,7 +30,7 @@ bool is_pointwise(const WindowAxis& axis) {
 void convolve_pixels(const Launch& launch, const PixelArguments& arguments) {
   PixelShape shape = arguments.shape;
   const bool depthwise = shape.is_depthwise();
-  const OperandChecker check(depthwise ? "depthwise" : "convolution", launch);
+  const OperandChecker check(depthwise ? "depthwise" : "pixel_convolution", launch);
   const OperandChecker check_f32(check.operation(), {launch.recorder, launch.registry, "f32"});
   check.sizes({{"batch", shape.batch}, {"groups", shape.groups}, {"inputs", shape.inputs}, {"outputs", shape.outputs}});
   check_window(check, shape.down);

@@ -101,7 +101,7 @@ Registry with_only_convolution(std::string_view variant) {
   Package package = kernels::package();
   std::erase_if(package.kernels, [&](const auto& kernel) {
     const Attributes& own = kernel.info.attributes;
-    return own.domain == "graph" && own.kernel_name == "convolution" && own.variant != variant;
+    return own.domain == "graph" && own.kernel_name == "pixel_convolution" && own.variant != variant;
   });
   Registry registry;
   registry.add(std::move(package));

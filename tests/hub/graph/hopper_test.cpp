@@ -98,7 +98,7 @@ TEST(Hopper, TheConvolutionIsRightOnItsCopyEngineAndMatrixUnits) {
   std::vector<KernelInfo> infos;
   std::vector<Program> programs;
   for (const CompiledKernel& kernel : kernels::package().kernels) {
-    if (!kernel.info.id().starts_with("graph/convolution/matrix/")) continue;
+    if (!kernel.info.id().starts_with("graph/pixel_convolution/matrix/")) continue;
     infos.push_back(kernel.info);
     programs.push_back(targets::emit(ir::deserialize(kernel.ir), Target::Cuda, options));
     EXPECT_TRUE(programs.back().code.contains("wgmma") && programs.back().code.contains("cp.async.bulk"));
