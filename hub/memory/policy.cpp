@@ -77,6 +77,17 @@ std::optional<Action> Policy::once(Action action) {
   return action;
 }
 
+/// What a tenant gives up may stay in a block that the allocator can't free yet. It is then asked for at least as much
+/// again, which gets to the block's end in few steps.
+std::optional<Action> Policy::while_it_gives(Action action, uint64_t spare, uint64_t own) {
+  Giving& giving = giving_.try_emplace({action.measure, action.tenant}, Giving{spare, own}).first->second;
+  if (spare == 0 || spare >= giving.last_spare) return std::nullopt;
+  giving.last_spare = spare;
+  const uint64_t in_vain = excess(excess(giving.first_spare, spare), excess(giving.first_own, own));
+  action.bytes = std::min(spare, std::max(action.bytes, in_vain));
+  return action;
+}
+
 /// All the steps of a yield but the last resort.
 std::optional<Action> Policy::gentle_step(const Situation& at, const Claim& claim) {
   const uint64_t shortfall = excess(at.own, claim.goal);
@@ -86,7 +97,8 @@ std::optional<Action> Policy::gentle_step(const Situation& at, const Claim& clai
                                        {Measure::DropTower, &Tenant::tower},
                                        {Measure::ShrinkContext, &Tenant::shrinkable}}) {
     for (const Tenant& tenant : tenants) {
-      if (auto action = once({measure, claim.cause, tenant.name, std::min(shortfall, tenant.*spare)})) return action;
+      if (auto action = while_it_gives({measure, claim.cause, tenant.name, shortfall}, tenant.*spare, at.own))
+        return action;
     }
   }
   // A conversation has pauses, so the chat model that was used last doesn't count as idle.
@@ -140,6 +152,7 @@ std::optional<Action> Policy::next(const Situation& at) {
   std::erase_if(asked_, [&](const Claim& claim) { return is_met(claim) || is_due(claim) || claim.may_unload.empty(); });
   if (auto action = upkeep(at)) return action;
   tried_.clear();
+  giving_.clear();
   return std::nullopt;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -96,11 +97,19 @@ class Policy {
     std::set<std::string> may_unload;  ///< As a last resort.
   };
 
+  /// What a tenant has given up by one measure since `next` last gave nothing.
+  struct Giving {
+    uint64_t first_spare;
+    uint64_t first_own;
+    uint64_t last_spare = UINT64_MAX;
+  };
+
   std::set<std::string> last_resorts(const Situation& at) const;
   uint64_t deficit(const Situation& at) const;
   std::optional<Action> gentle_step(const Situation& at, const Claim& claim);
   std::optional<Action> upkeep(const Situation& at);
   std::optional<Action> once(Action action);
+  std::optional<Action> while_it_gives(Action action, uint64_t spare, uint64_t own);
 
   MemorySettings settings_;
   std::optional<Time> low_since_;
@@ -109,6 +118,7 @@ class Policy {
   Time last_yield_;
   /// Since `next` last gave nothing. An action may free less than was hoped, and mustn't be asked for for ever.
   std::set<std::pair<Measure, std::string>> tried_;
+  std::map<std::pair<Measure, std::string>, Giving> giving_;
 };
 
 }  // namespace spate::hub

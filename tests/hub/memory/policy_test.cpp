@@ -28,7 +28,7 @@ class World : public testing::Test {
   Situation situation() const {
     Situation at{.now = Time(Seconds(now)), .total = 10000 * kMiB, .own = pooled * kMiB, .pooled = pooled * kMiB};
     for (const Model& model : models) {
-      at.own += (model.weights + model.cache + model.tower) * kMiB;
+      at.own += (model.weights + ((model.cache + block - 1) / block * block) + model.tower) * kMiB;
       at.tenants.push_back({model.name, model.chat, model.busy, model.pinned, Time(Seconds(model.last_use)),
                             (model.weights + model.cache + model.tower) * kMiB, excess(model.cache, 500) * kMiB,
                             excess(model.cache, 100) * kMiB, excess(500, model.cache) * kMiB, model.tower * kMiB});
@@ -66,6 +66,7 @@ class World : public testing::Test {
   uint64_t others = 0;
   uint64_t pooled = 0;
   bool stuck = false;
+  uint64_t block = 1;  ///< The allocator holds a cache in whole ones.
   std::vector<Model> models;
 };
 
@@ -162,6 +163,17 @@ TEST_F(World, AStepThatFreesNothingIsPassedOver) {
   stuck = true;
   policy.ask(situation(), 100 * kMiB, false);
   EXPECT_THAT(pass(0), ElementsAre("0: shrink old 100", "0: shrink new 100", "0: unload old"));
+}
+
+TEST_F(World, AContextShrinksUntilTheAllocatorLetsGoBeforeAnythingIsUnloaded) {
+  models = {{"chat"}, {.name = "voice", .chat = false, .cache = 100}};
+  block = 20;
+  policy.ask(situation(), 3 * kMiB, false);
+  EXPECT_THAT(pass(0), ElementsAre("0: shrink chat 3", "0: shrink chat 3", "0: shrink chat 6", "0: shrink chat 12"));
+  // What did reach the driver isn't asked for again.
+  policy.ask(situation(), 201 * kMiB, false);
+  EXPECT_THAT(pass(0), ElementsAre("0: shrink chat 201", "0: shrink chat 1", "0: shrink chat 2", "0: shrink chat 4",
+                                   "0: shrink chat 8"));
 }
 
 TEST_F(World, ALoadEvictsIdleModelsLeastRecentFirstOrNoneIfThatIsNotEnough) {

@@ -99,6 +99,16 @@ class Memory(HubTest):
         wait_for(lambda: hub.model("a")["state"] == "unloaded", "the chat model goes")
         self.assert_refused(hub.call("/hub/yield", {"bytes": -1}), 400, "invalid_value", param="bytes")
 
+    def test_a_small_yield_is_met_though_the_allocator_frees_whole_blocks(self):
+        hub, driver = self.start_on_mock(*self.models, "--context=2048", "--context-floor=128")
+        hub.say("a", "Hello")
+        wait_for(lambda: hub.model("a")["context"] == 2048, "it has its context")
+        held = driver.held
+        while hub.ok("/hub/yield", {"bytes": MIB})["met"]:
+            self.assertLessEqual(driver.held, held - MIB)
+            held = driver.held
+        self.assertEqual(hub.model("a")["context"], 128)
+
     def test_a_load_evicts_the_least_recent_within_the_budget(self):
         hub, driver = self.start_on_mock(
             *self.models, "--context=4096", "--context-floor=4096", "--memory-budget=280MiB"
