@@ -5,6 +5,8 @@
 #include <numeric>
 #include <vector>
 
+#include <fmt/format.h>
+
 namespace spate {
 namespace {
 
@@ -32,6 +34,14 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 
 size_t count_characters(std::string_view text) {
   return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xC0) != 0x80; });
+}
+
+std::string excerpt(std::string_view text) {
+  constexpr size_t kLongest = 200;
+  if (text.size() <= kLongest) return fmt::format("{:?}", text);
+  size_t end = kLongest;
+  while (end > kLongest - 3 && count_characters(text.substr(end, 1)) == 0) --end;
+  return fmt::format("{:?}...", text.substr(0, end));
 }
 
 std::optional<std::string> closest_word(std::string_view word, std::span<const std::string> candidates) {

@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "spate/compiler/base/fail.hpp"
+#include "spate/compiler/base/text.hpp"
 
 namespace spate::hub::graph {
 namespace {
@@ -176,8 +177,8 @@ std::vector<Array> Executor::run(std::span<const Array> inputs) {
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (!run.inputs[i].buffer) continue;
     if (std::ssize(inputs[i].floats) != run.inputs[i].value.count()) {
-      fail("{} can't be run: the input {:.200?} has {} floats, which don't make the shape {}", graph_->origin,
-           graph_->inputs[i].name, inputs[i].floats.size(), inputs[i].shape);
+      fail("{} can't be run: the input {} has {} floats, which don't make the shape {}", graph_->origin,
+           excerpt(graph_->inputs[i].name), inputs[i].floats.size(), inputs[i].shape);
     }
     device_.write(run.inputs[i].buffer, std::as_bytes(std::span(inputs[i].floats)));
   }

@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "spate/compiler/base/fail.hpp"
+#include "spate/compiler/base/text.hpp"
 #include "spate/hub/graph/fusion.hpp"
 #include "spate/hub/graph/operator.hpp"
 
@@ -32,7 +33,7 @@ Value constant_of(const Tensor& tensor) {
     case Scalar::F16:
       return Value::of(
           shape, stored_numbers<Half>(tensor) | std::views::transform(&Half::value) | std::ranges::to<std::vector>());
-    default: fail("tensor {:.200?} has the type {}, which isn't supported", tensor.name, name_of(tensor.scalar));
+    default: fail("tensor {} has the type {}, which isn't supported", excerpt(tensor.name), name_of(tensor.scalar));
   }
 }
 
@@ -63,7 +64,7 @@ class GraphReader {
     if (initializers_.contains(port.name)) return;
     const bool is_integer = port.type == "INT32" || port.type == "INT64";
     if (!is_integer && port.type != "FLOAT" && port.type != "FLOAT16")
-      fail("the input {:.200?} has the type {}, which isn't supported", port.name, port.type);
+      fail("the input {} has the type {}, which isn't supported", excerpt(port.name), port.type);
     define(port.name, {port.name});
     graph_.inputs.emplace_back(port.name, is_integer, port.shape, is_integer);
   }
@@ -82,7 +83,7 @@ class GraphReader {
 
   Source source_of(const std::string& name) {
     if (const auto found = sources_.find(name); found != sources_.end()) return found->second;
-    if (!initializers_.contains(name)) fail("{:.200?} is read, but nothing before gives it", name);
+    if (!initializers_.contains(name)) fail("{} is read, but nothing before gives it", excerpt(name));
     return sources_[name] = lasting_source(constant_of(file_.at(name)));
   }
 
@@ -90,7 +91,7 @@ class GraphReader {
   void define(const std::string& name, Source source) {
     if (name.empty()) return;
     if (initializers_.contains(name) || !sources_.emplace(name, std::move(source)).second)
-      fail("two tensors are named {:.200?}", name);
+      fail("two tensors are named {}", excerpt(name));
   }
 
   Node checked_node(const OnnxNode& stored) {
@@ -99,7 +100,7 @@ class GraphReader {
     if (const size_t most = find_operator(node.operation)->most_inputs; stored.inputs.size() > most)
       fail("{} has {} inputs, and may have {}", node.subject(), stored.inputs.size(), most);
     for (const auto& [name, type] : stored.unsupported)
-      fail("{}: its attribute {:.40?} has the type {}, which isn't supported", node.subject(), name, type);
+      fail("{}: its attribute {} has the type {}, which isn't supported", node.subject(), excerpt(name), type);
     for (const std::string& name : stored.inputs) node.inputs.push_back(name.empty() ? Source() : source_of(name));
     if (!node.operation.starts_with("Constant")) return node;
     if (std::optional<Value> value = value_attribute(stored)) node.inputs.push_back(lasting_source(std::move(*value)));

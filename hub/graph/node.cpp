@@ -1,6 +1,7 @@
 #include "spate/hub/graph/node.hpp"
 
 #include "spate/compiler/base/fail.hpp"
+#include "spate/compiler/base/text.hpp"
 
 namespace spate::hub::graph {
 namespace {
@@ -21,7 +22,7 @@ const Value* Node::constant_floats(size_t input) const {
 }
 
 std::string Node::subject() const {
-  return fmt::format("the {} that gives {:.200?}", operation == kFormula ? "function" : operation, outputs.front());
+  return fmt::format("the {} that gives {}", operation == kFormula ? "function" : operation, excerpt(outputs.front()));
 }
 
 std::optional<Shape> Node::list(std::string_view name) const {

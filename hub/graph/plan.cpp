@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 
 #include "spate/compiler/base/fail.hpp"
+#include "spate/compiler/base/text.hpp"
 
 namespace spate::hub::graph {
 namespace {
@@ -12,7 +13,7 @@ namespace {
 void check_input_shape(const Input& input, const Shape& shape) {
   const auto suits = [](int64_t declared, int64_t size) { return declared < 0 || declared == size; };
   if (input.shape && !std::ranges::equal(*input.shape, shape, suits))
-    fail("the input {:.200?} has the shape {}, and must have {}", input.name, shape, *input.shape);
+    fail("the input {} has the shape {}, and must have {}", excerpt(input.name), shape, *input.shape);
 }
 
 Value input_value(const Input& input, const Array& given) {

@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "spate/compiler/base/text.hpp"
 #include "spate/hub/host/served_ocr.hpp"
 #include "spate/hub/store/inventory.hpp"
 
@@ -92,8 +93,8 @@ std::shared_ptr<ServedModel> Catalog::find(const std::string& name, bool may_dow
       why = error.what();
     }
   }
-  throw Refusal(Status::NotFound, "model_not_found", fmt::format("the model {:.200?} isn't served here; {}", name, why),
-                "model");
+  throw Refusal(Status::NotFound, "model_not_found",
+                fmt::format("the model {} isn't served here; {}", excerpt(name), why), "model");
 }
 
 std::shared_ptr<ServedModel> Catalog::find_suitable(const std::string& name, bool (*suits)(const ServedModel&),

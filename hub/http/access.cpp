@@ -13,6 +13,7 @@
 
 #include "spate/compiler/base/fail.hpp"
 #include "spate/compiler/base/file.hpp"
+#include "spate/compiler/base/text.hpp"
 #include "spate/hub/base/refusal.hpp"
 
 namespace spate::hub::http {
@@ -64,7 +65,7 @@ bool Access::check_source(const Credentials& from, bool open) const {
   const std::string name = without_port(host);
   if (checks_host && !names_loopback(name) && !std::ranges::contains(hosts, name, lowered)) {
     throw Refusal(Status::Forbidden, "host_not_allowed",
-                  fmt::format("the Host {:.80?} is not this machine; --allow-host lets it in", from.host));
+                  fmt::format("the Host {} is not this machine; --allow-host lets it in", excerpt(from.host)));
   }
   const std::string origin = lowered(from.origin);
   if (origin.empty()) {
@@ -76,8 +77,8 @@ bool Access::check_source(const Credentials& from, bool open) const {
     return true;
   }
   throw Refusal(Status::Forbidden, "origin_not_allowed",
-                fmt::format("a page from {:.80?} may not call the hub; --allow-origin lets it",
-                            origin.empty() ? "another site" : from.origin));
+                fmt::format("a page from {} may not call the hub; --allow-origin lets it",
+                            excerpt(origin.empty() ? "another site" : from.origin)));
 }
 
 void Access::check_key(const Credentials& from) const {

@@ -1,3 +1,4 @@
+#include "spate/compiler/base/text.hpp"
 #include "spate/hub/http/fields.hpp"
 #include "spate/hub/openai/routes.hpp"
 
@@ -55,7 +56,7 @@ http::Answer answer_transcription(Catalog& catalog, const http::Call& call) {
   if (wants_words && !model->facts().times_words)
     body.unsupported("timestamp_granularities[]", "the model doesn't time words");
   Transcript transcript = blaming("file", [&] {
-    AudioReader audio(file->content, fmt::format("the file {:.80?}", file->filename), kHearingRate);
+    AudioReader audio(file->content, fmt::format("the file {}", excerpt(file->filename)), kHearingRate);
     return model->transcribe(audio, listening, call.client_left);
   });
   if (!wants_words) transcript.words.clear();

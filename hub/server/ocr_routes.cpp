@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "spate/compiler/base/text.hpp"
 #include "spate/hub/host/served_ocr.hpp"
 #include "spate/hub/http/fields.hpp"
 #include "spate/hub/ocr/ocr.hpp"
@@ -60,7 +61,7 @@ http::Answer answer_ocr(Catalog& catalog, const http::Call& call) {
       find_in_role(catalog, detector_name ? *detector_name : first_detector(catalog), ocr::Role::Detector);
   const auto reader = recognizer_name ? find_in_role(catalog, *recognizer_name, ocr::Role::Recognizer) : nullptr;
   const std::array places{detector->take_place(), reader ? reader->take_place() : nullptr};
-  const std::string name = file.filename.empty() ? "the file" : fmt::format("the file {:.80?}", file.filename);
+  const std::string name = file.filename.empty() ? "the file" : fmt::format("the file {}", excerpt(file.filename));
   const std::shared_ptr<void> memory =
       blaming("file", [&] { return detector->take_memory(decoded_bytes(file.content, name), call.client_left); });
   const Picture picture = blaming("file", [&] { return decode_picture(file.content, name, Ground::Contrasting); });

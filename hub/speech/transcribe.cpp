@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "spate/compiler/base/fail.hpp"
+#include "spate/compiler/base/text.hpp"
 #include "spate/hub/speech/clips.hpp"
 #include "spate/hub/speech/transcript.hpp"
 #include "spate/hub/text/unicode.hpp"
@@ -37,7 +38,7 @@ void add(Transcript& transcript, const Heard& heard, const Stretch& stretch) {
 void check_language(const RecognizerFacts& model, const Listening& listening) {
   if (listening.language.empty() || std::ranges::contains(model.languages, listening.language)) return;
   if (model.languages.empty()) fail("the model can't be told a language");
-  fail("the model has no language {:.40?}; it has {}", listening.language, fmt::join(model.languages, " "));
+  fail("the model has no language {}; it has {}", excerpt(listening.language), fmt::join(model.languages, " "));
 }
 
 void check_prompt(const RecognizerFacts& model, const Listening& listening) {

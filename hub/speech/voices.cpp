@@ -10,6 +10,7 @@
 
 #include "spate/compiler/base/fail.hpp"
 #include "spate/compiler/base/file.hpp"
+#include "spate/compiler/base/text.hpp"
 
 namespace spate::hub {
 namespace {
@@ -30,7 +31,7 @@ std::pair<std::string, float> weighted_name(std::string_view part) {
   float weight = 0;
   const char* end = std::from_chars(part.data() + open + 1, part.data() + part.size(), weight).ptr;
   if (std::string_view(end, part.data() + part.size()) != ")" || !(weight >= 1e-6 && weight <= 1e6)) {
-    fail("{:.80?} must be a voice and a weight above 0, as af_heart(2) is", part);
+    fail("{} must be a voice and a weight above 0, as af_heart(2) is", excerpt(part));
   }
   return {std::string(part.substr(0, open)), weight};
 }
@@ -72,7 +73,7 @@ const std::filesystem::path& Voices::file_of(const std::string& name) const {
   if (files_.empty())
     fail("there are no voices: put them in the model's folder `voices`, or name a folder with --voices");
   if (files_.contains(name)) return files_.at(name);
-  if (!kStandIns.contains(name)) fail("there is no voice {:.80?}; there are {}", name, fmt::join(names(), ", "));
+  if (!kStandIns.contains(name)) fail("there is no voice {}; there are {}", excerpt(name), fmt::join(names(), ", "));
   // Where the stand-in itself is missing, the voice most like it by its name: sex, then accent.
   const std::string& ideal = kStandIns.at(name);
   const auto likeness = [&](const auto& entry) {
@@ -90,7 +91,7 @@ Voice Voices::find(std::string_view wanted) const {
   float total = 0;
   for (const auto part : std::views::split(wanted, '+')) {
     const auto [name, weight] = weighted_name(std::string_view(part));
-    if (name.empty()) fail("the blend {:.80?} lacks a name", wanted);
+    if (name.empty()) fail("the blend {} lacks a name", excerpt(wanted));
     const Voice voice = Voice::read(file_of(name));
     if (total == 0) blend = voice;
     total += weight;

@@ -183,7 +183,7 @@ fs::path resolve_model(const std::string& model, const FetchOptions& options) {
 
 fs::path pull_model(const std::string& model, const FetchOptions& options) {
   const std::optional<RemoteName> name = RemoteName::of(model);
-  if (!name) fail("{:.200?} is neither a repository id, OWNER/NAME, nor OWNER/NAME/FILE.gguf", model);
+  if (!name) fail("{} is neither a repository id, OWNER/NAME, nor OWNER/NAME/FILE.gguf", excerpt(model));
   try {
     if (!name->file.empty()) return resolve_file(name->repository, name->file, options);
     return resolve_repository(model, options);

@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 
 #include "spate/compiler/base/fail.hpp"
+#include "spate/compiler/base/text.hpp"
 #include "spate/hub/graph/operator.hpp"
 #include "spate/hub/graph/operators/sampling.hpp"
 
@@ -102,7 +103,8 @@ int64_t padded_source(std::string_view mode, int64_t at, int64_t length) {
 Values lower_pad(const Call& call) {
   const Value& x = call.floats(0);
   const std::string mode = call.node.text("mode", "constant");
-  if (mode != "constant" && mode != "edge" && mode != "wrap" && mode != "reflect") fail("it has no mode {:.40?}", mode);
+  if (mode != "constant" && mode != "edge" && mode != "wrap" && mode != "reflect")
+    fail("it has no mode {}", excerpt(mode));
   const Shape pads = call.list(1, "pads").value_or(Shape());
   const Order all = row_major_order(x.rank());
   const Shape axes = call.has(3) ? call.integers(3) : Shape(all.begin(), all.end());

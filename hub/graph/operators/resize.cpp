@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "spate/compiler/base/fail.hpp"
+#include "spate/compiler/base/text.hpp"
 #include "spate/hub/graph/operator.hpp"
 #include "spate/hub/graph/operators/sampling.hpp"
 
@@ -32,7 +33,7 @@ struct ResizeRules {
         cubic(node.number("cubic_coeff_a", -0.75F)),
         antialias(node.integer("antialias", 0) != 0),
         excludes_outside(node.integer("exclude_outside", 0) != 0) {
-    if (mode != "nearest" && mode != "linear" && mode != "cubic") fail("it has no mode {:.40?}", mode);
+    if (mode != "nearest" && mode != "linear" && mode != "cubic") fail("it has no mode {}", excerpt(mode));
   }
 
   bool crops() const { return transformation == "tf_crop_and_resize"; }
@@ -53,7 +54,7 @@ struct ResizeRules {
     if (transformation == "half_pixel_symmetric")
       return centred + ((exact_size - static_cast<double>(axis.out_size)) / axis.scale / 2);
     if (transformation == "align_corners") return axis.out_size > 1 ? at * last / (exact_size - 1) : 0;
-    if (!crops()) fail("the coordinate_transformation_mode {:.40?} isn't supported", transformation);
+    if (!crops()) fail("the coordinate_transformation_mode {} isn't supported", excerpt(transformation));
     return (axis.from + ((axis.to - axis.from) * (axis.out_size > 1 ? at / (exact_size - 1) : 0.5))) * last;
   }
 
@@ -61,7 +62,7 @@ struct ResizeRules {
     if (rounds_by_scale) return scale < 1 ? std::ceil(at) : std::floor(at);
     if (rounding == "round_prefer_floor") return std::ceil(at - 0.5);
     if (rounding == "round_prefer_ceil") return std::floor(at + 0.5);
-    if (rounding != "floor" && rounding != "ceil") fail("it has no nearest_mode {:.40?}", rounding);
+    if (rounding != "floor" && rounding != "ceil") fail("it has no nearest_mode {}", excerpt(rounding));
     return rounding == "floor" ? std::floor(at) : std::ceil(at);
   }
 
@@ -119,7 +120,7 @@ void scale_to_sizes(const Node& node, const Shape& sizes, std::span<ResizedAxis>
   }
   const std::string policy = node.text("keep_aspect_ratio_policy", "stretch");
   if (policy == "stretch") return;
-  if (policy != "not_larger" && policy != "not_smaller") fail("it has no keep_aspect_ratio_policy {:.40?}", policy);
+  if (policy != "not_larger" && policy != "not_smaller") fail("it has no keep_aspect_ratio_policy {}", excerpt(policy));
   const auto [least, most] = std::ranges::minmax(axes, {}, &ResizedAxis::scale);
   for (ResizedAxis& axis : axes) {
     axis.scale = policy == "not_larger" ? least.scale : most.scale;

@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 
 #include "spate/compiler/base/fail.hpp"
+#include "spate/compiler/base/text.hpp"
 
 namespace spate::hub::graph {
 namespace {
@@ -43,7 +44,7 @@ std::vector<Window> unsized_windows(const Node& node, const Shape& input, const 
 std::string padding_rule(const Node& node) {
   std::string rule = node.text("auto_pad", "NOTSET");
   if (rule != "NOTSET" && rule != "VALID" && !(rule == "SAME_UPPER" || rule == "SAME_LOWER"))
-    fail("it has no auto_pad {:.40?}", rule);
+    fail("it has no auto_pad {}", excerpt(rule));
   return rule;
 }
 

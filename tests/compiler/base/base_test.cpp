@@ -99,6 +99,14 @@ TEST(ClosestWord, FindsSlipsAndNothingFarOff) {
   EXPECT_EQ(closest_word("banana", words), std::nullopt);
 }
 
+TEST(Excerpt, ClosesItsQuotesAndCutsBetweenCharacters) {
+  EXPECT_EQ(excerpt(""), R"("")");
+  EXPECT_EQ(excerpt("a\n\"é"), R"("a\n\"é")");
+  const std::string start(199, 'x');
+  EXPECT_EQ(excerpt(start + "y"), '"' + start + "y\"");
+  EXPECT_EQ(excerpt(start + "é"), '"' + start + "\"...");
+}
+
 TEST(Files, AFailedWriteLeavesNothingBehind) {
   const test::ScratchFolder folder;
   const auto kept = folder.write("taken/file", "kept");
