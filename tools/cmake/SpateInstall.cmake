@@ -109,6 +109,7 @@ foreach(program IN LISTS programs)
   list(APPEND program_files "$<TARGET_FILE:${program}>")
 endforeach()
 
+set(SPATE_LICENCES_DIR "$ENV{SPATE_LICENCES_DIR}" CACHE PATH "The dependencies' licences, as tools/dev gathers them")
 get_property(linked_files GLOBAL PROPERTY SPATE_LINKED_FILES)
 list(REMOVE_DUPLICATES linked_files)
 install(CODE "
@@ -121,7 +122,8 @@ install(CODE "
     LOADED [[${SPATE_VULKAN_LIBRARY};${SPATE_WGPU_LIBRARY}]]
     LAVAPIPE [[${SPATE_LAVAPIPE_MANIFEST}]]
     NVRTC [[${SPATE_NVRTC_LIBRARY}]]
-    SLANG [[${SPATE_SLANG_LIBRARY}]])")
+    SLANG [[${SPATE_SLANG_LIBRARY}]])
+  spate_carry_licences([[${SPATE_LICENCES_DIR}]])")
 
 install(EXPORT Spate NAMESPACE spate:: FILE SpateExports.cmake DESTINATION lib/cmake/Spate)
 set(libstdcxx_release 0)

@@ -20,6 +20,7 @@ def environment() -> dict[str, str]:
         "CXX": str(prefix / "bin/x86_64-conda-linux-gnu-g++"),
         "CMAKE_PREFIX_PATH": os.pathsep.join(map(str, prefixes)),
         "SPATE_MISAKI_DIR": str(dependencies.lexicons()),
+        "SPATE_LICENCES_DIR": str(dependencies.licence_texts()),
         "LDFLAGS": f"-fuse-ld=mold -Wl,-rpath,{prefix / 'lib'} -L{prefix / 'lib'}",
         # Keyed by content and by paths relative to the checkout, so a second clone compiles nothing again.
         "CMAKE_CXX_COMPILER_LAUNCHER": "ccache",

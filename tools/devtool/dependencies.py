@@ -14,6 +14,7 @@ import zipfile
 from collections.abc import Callable
 from pathlib import Path
 
+from . import licences
 from .common import DevError, cache_folder, digest, run, say
 
 # conda-forge packages. Each list is a prefix of its own, so that the demo fetches neither linters nor PyTorch.
@@ -24,7 +25,7 @@ TOOLCHAIN = """
     vulkan-validation-layers=1.4.341 mesa-lavapipe=26.1.6
     wgpu-native=27.0.4 webgpu-headers=0.0.0.2024.11.12.bac5208
     cuda-nvrtc-dev=13.0 cuda-cudart-dev=13.0
-    gtest=1.17 gmock=1.17 cli11=2.7 nlohmann_json=3.12 fmt=12.2 xxhash=0.8 indicators=2.3
+    gtest=1.17 gmock=1.17 cli11=2.7 nlohmann_json=3.12 fmt=12.2 xxhash=0.8
     cpp-httplib=0.43 libcurl=8.23 openssl=3.6 pcre2=10.47 libutf8proc=2.11 avahi=0.8 prometheus-cpp=1.3
     libsndfile=1.2 mpg123=1.33 soxr=0.1 libonnx=1.22 libjpeg-turbo=3.2 libpng=1.6 libwebp-base=1.6
 """
@@ -149,14 +150,15 @@ def _unpack_slang(folder: Path) -> None:
         unpacked = Path(scratch) / "slangpy"
         (folder / "lib").mkdir(parents=True)
         shutil.move(unpacked / "include", folder / "include")
+        shutil.move(next(Path(scratch).glob("slangpy-*.dist-info/licenses/LICENSE")), folder)
         for pattern in ("libslang-compiler.so*", "libslang-gl*.so", "slang-standard-module-*"):
             for path in unpacked.glob(pattern):
                 shutil.move(path, folder / "lib")
 
 
 def slang() -> Path:
-    """Slang's compiler library and headers, out of its makers' wheel."""
-    return _install_once("slang", SLANG_WHEEL + SLANG_SHA256, _unpack_slang)
+    """Slang's compiler library, headers and licence, out of its makers' wheel."""
+    return _install_once("slang", f"{SLANG_WHEEL} {SLANG_SHA256}", _unpack_slang)
 
 
 def _unpack_lexicons(folder: Path) -> None:
@@ -195,6 +197,13 @@ def debian_libraries() -> list[Path]:
     except DevError as error:
         say(f"Going on without SPIRV-Cross, so without the targets msl, hlsl and glsl: {error}")
         return []
+
+
+def licence_texts() -> Path:
+    prefixes, debian = [toolchain(), clang()], debian_libraries()
+    records = sorted(path.name for prefix in prefixes for path in prefix.glob("conda-meta/*.json"))
+    recipe = f"{records} {SLANG_WHEEL} {debian} {Path(licences.__file__).read_text()}"
+    return _install_once("licences", recipe, lambda folder: licences.gather(folder, prefixes, slang(), debian))
 
 
 def try_to_install_test_programs() -> None:

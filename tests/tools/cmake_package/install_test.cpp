@@ -117,6 +117,23 @@ TEST(Installed, PointsNowhereOutsideItself) {
   }
 }
 
+TEST(Installed, HasTheLicenceOfEachLibraryThatItCarries) {
+  if (this_build().licences.empty()) GTEST_SKIP() << "this build has no SPATE_LICENCES_DIR";
+  std::set<std::string> covered;
+  for (const fs::directory_entry& entry : fs::directory_iterator(installed() / "share/spate/licences")) {
+    EXPECT_GT(files_under(entry).size(), 1U) << entry.path() << " has no text";
+    covered.merge(captures(read_file(entry.path() / "ABOUT"), "([^\n]+)"));
+  }
+  for (const fs::path name : files_under(installed() / "lib/spate")) {
+    if (name.filename().string().starts_with("lib")) {
+      EXPECT_TRUE(covered.contains(name.filename())) << name;
+    }
+  }
+  for (const char* name : {"nlohmann_json", "cli11", "vulkan-memory-allocator"})
+    EXPECT_TRUE(fs::exists(installed() / "share/spate/licences" / name)) << name;
+  EXPECT_FALSE(fs::exists(installed() / "share/spate/licences/ccache"));
+}
+
 TEST(Installed, HasThePublicHeadersAndWhatTheyInclude) {
   const fs::path include = installed() / "include";
   std::string source;

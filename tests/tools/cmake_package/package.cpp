@@ -17,7 +17,8 @@ const ThisBuild& this_build() {
                                 .compiler = CXX_PROGRAM,
                                 .flags = CXX_FLAGS,
                                 .type_options = {"-DCMAKE_BUILD_TYPE=" BUILD_TYPE, TYPE_FLAGS},
-                                .vulkan_headers = VULKAN_HEADERS};
+                                .vulkan_headers = VULKAN_HEADERS,
+                                .licences = LICENCES};
   return kBuild;
 }
 

@@ -22,6 +22,7 @@ struct ThisBuild {
   std::string flags;
   Command type_options;  ///< For cmake: the build type, and its flags.
   std::filesystem::path vulkan_headers;
+  std::filesystem::path licences;
 };
 const ThisBuild& this_build();
 
