@@ -100,7 +100,9 @@ class Memory(HubTest):
         self.assert_refused(hub.call("/hub/yield", {"bytes": -1}), 400, "invalid_value", param="bytes")
 
     def test_a_small_yield_is_met_though_the_allocator_frees_whole_blocks(self):
-        hub, driver = self.start_on_mock(*self.models, "--context=2048", "--context-floor=128")
+        driver, env = self.mock_driver()
+        env["SPATE_RESIZE_IN_PLACE"] = "0"  # Then a small cache lies in the allocator's blocks.
+        hub = self.start(*self.models, "--backend=vulkan", "--context=2048", "--context-floor=128", env=env)
         hub.say("a", "Hello")
         wait_for(lambda: hub.model("a")["context"] == 2048, "it has its context")
         held = driver.held
