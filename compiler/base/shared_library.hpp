@@ -17,6 +17,9 @@ class SharedLibrary {
     return reinterpret_cast<Function>(symbol(name));
   }
 
+  /// The candidate that opened.
+  const std::string& path() const { return path_; }
+
  private:
   void* symbol(const char* name) const;
 

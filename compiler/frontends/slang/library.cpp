@@ -23,6 +23,9 @@ Library& Library::get() {
     if (const SlangResult result = create(SLANG_API_VERSION, &session); SLANG_FAILED(result)) {
       fail("Slang could not start: error {:#x}", static_cast<uint32_t>(result));
     }
+    // Left to itself, Slang finds its plug-in by its own RUNPATH, which a sanitizer's dlopen ignores.
+    session->setDownstreamCompilerPath(SLANG_PASS_THROUGH_SPIRV_OPT,
+                                       std::filesystem::path(code.path()).parent_path().c_str());
     return new Library{.code = code, .session = session};
   }();
   return *library;
