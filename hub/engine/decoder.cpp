@@ -205,7 +205,7 @@ Decoder::Replay Decoder::record(const Inputs& inputs, uint32_t tokens, uint32_t 
              .scalar = precision_,
              .shares = shares,
              .most_tokens = batch.consecutive ? chunk_ : std::bit_ceil(most_streams_),
-             .largest_matrix = model_.shape().largest_matrix});
+             .most_expanded = model_.shape().most_expanded});
   model_.absorb(pass);
   if (!batch.consecutive) {
     const BufferOf<float> logits = logits_.slice(0, uint64_t{tokens} * model_.shape().vocabulary);

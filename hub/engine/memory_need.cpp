@@ -32,7 +32,7 @@ uint64_t memory_need(const ModelShape& shape, const DeviceInfo& device, const De
                          (settled.streams * shape.cache.state_bytes());
   const bool expands = device.kind == DeviceKind::Gpu || precision != Scalar::F32;
   const uint64_t activations = pass_bytes(shape, *settled.chunk) + pass_bytes(shape, rows) +
-                               (expands ? shape.largest_matrix * bytes_of(precision) : 0) +
+                               (expands ? shape.most_expanded * bytes_of(precision) : 0) +
                                (2 * (paged + (pages_for(*settled.chunk) * shape.cache.page_bytes(precision)))) +
                                (uint64_t{rows} * shape.vocabulary * sizeof(float)) +
                                (shape.sees ? uint64_t{*settled.chunk} * shape.width * bytes_of(precision) : 0) +

@@ -118,18 +118,37 @@ Pass::Projection Pass::multiply(const Linear& linear, const Buffer& x) {
     return result;
   }
 
-  Buffer matrix = linear.parts[0].words;
-  if (linear.parts.size() > 1 || dtype_of(linear.parts[0].type) != name_of(plan_.scalar)) {
-    matrix = workspace_.get("expanded", plan_.largest_matrix, plan_.scalar);
-    const uint64_t row = uint64_t{padded(linear.columns)} * bytes_of(plan_.scalar);
-    for_each_part(linear, [&](const kernels::Weights& part, uint32_t first) {
-      kernels::expand(in(Scalar::F32), part, plan_.scalar, matrix.view(first * row, part.rows * row));
-    });
+  const bool expands = linear.parts.size() > 1 || dtype_of(linear.parts[0].type) != name_of(plan_.scalar);
+  const uint32_t at_once = expands ? std::min(linear.rows, kMostExpandedRows) : linear.rows;
+  // Slices could differ in their splits, so each gets room for one.
+  if (at_once < linear.rows) result.sums = result.sums.slice(0, uint64_t{batch_.tokens} * result.stride);
+  for (uint32_t first = 0; first < linear.rows; first += at_once) {
+    const uint32_t rows = std::min(at_once, linear.rows - first);
+    result.splits = kernels::matmul_in_splits(in(plan_.scalar),
+                                              {.a = x,
+                                               .b = expands ? expand(linear, first, rows) : Buffer(linear.parts[0].words),
+                                               .shape = {.m = batch_.tokens, .n = rows, .k = padded(linear.columns)},
+                                               .sums = result.sums,
+                                               .all_columns = linear.rows,
+                                               .first_column = first});
   }
-  const kernels::ProductShape shape{.m = batch_.tokens, .n = linear.rows, .k = padded(linear.columns)};
-  result.splits =
-      kernels::matmul_in_splits(in(plan_.scalar), {.a = x, .b = matrix, .shape = shape, .sums = result.sums});
   return result;
+}
+
+Buffer Pass::expand(const Linear& linear, uint32_t first_row, uint32_t rows) {
+  Buffer matrix = workspace_.get("expanded", plan_.most_expanded, plan_.scalar);
+  const uint64_t row_bytes = uint64_t{padded(linear.columns)} * bytes_of(plan_.scalar);
+  for_each_part(linear, [&](kernels::Weights part, uint32_t first_of_part) {
+    const uint32_t begin = std::max(first_row, first_of_part);
+    const uint32_t end = std::min(first_row + rows, first_of_part + part.rows);
+    if (begin >= end) return;
+    const uint64_t row_words = kernels::row_bytes(part.type, part.columns) / sizeof(uint32_t);
+    part.rows = end - begin;
+    part.words = part.words.slice((begin - first_of_part) * row_words, part.rows * row_words);
+    kernels::expand(in(Scalar::F32), part, plan_.scalar,
+                    matrix.view((begin - first_row) * row_bytes, part.rows * row_bytes));
+  });
+  return matrix;
 }
 
 Pass::Projection Pass::project(const RmsNorm& norm, const Linear& linear) {

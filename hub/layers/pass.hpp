@@ -34,13 +34,16 @@ struct Batch {
   Buffer features;          ///< Row i is the embedding of kFirstPictureToken + i, in the plan's scalar; or none.
 };
 
+/// A taller matrix is expanded in slices, which keeps the scratch small. With a prompt's chunk, one still fills a GPU.
+inline constexpr uint32_t kMostExpandedRows = 8192;
+
 struct PassPlan {
   Products products = Products::Vectors;
   Scalar scalar = Scalar::F32;  ///< Of the cache, and of what the matrix units multiply.
   uint32_t shares = 1;          ///< How many workgroups share a head's keys, when the tokens aren't consecutive.
   // These size the workspace, so they are the same for each pass that is to share it.
   uint32_t most_tokens = 1;
-  uint64_t largest_matrix = 0;  ///< In numbers, with its padding; the embedding and the output don't count.
+  uint64_t most_expanded = 0;  ///< The numbers of weights that are expanded at once, with their padding.
 };
 
 /// Where a prompt's pass lines up one layer's keys and values, for a sequence of at most that many pages.
@@ -91,6 +94,7 @@ class Pass {
   void project_vectors(const RmsNorm& norm, const Linear& linear, const Projection& into) const;
   Buffer normalize(const RmsNorm& norm);
   Projection room_for(const Linear& linear);
+  Buffer expand(const Linear& linear, uint32_t first_row, uint32_t rows);
   Projection multiply(const Linear& linear, const Buffer& x);
   void multiply_batch(const Linear& linear, const Buffer& x, const Projection& into) const;
   void add_product(const Linear& linear, const Buffer& x);

@@ -30,13 +30,14 @@ struct Product {
   Activation activation = Activation::None;
   float slope = 0;
   Buffer sums;
+  uint32_t sums_columns = 0;  ///< When `sums` is part of a wider matrix.
 
   Extent a_extent() const { return {shape.batches, shape.m, shape.k}; }
   Extent b_extent() const {
     return transposed ? Extent{shape.batches, shape.n, shape.k} : Extent{shape.batches, shape.k, shape.n};
   }
   Extent y_extent() const { return {shape.batches, shape.m, shape.n}; }
-  uint32_t sums_stride() const { return static_cast<uint32_t>(ceil_div(shape.n, 4) * 4); }
+  uint32_t sums_stride() const { return static_cast<uint32_t>(ceil_div(std::max(shape.n, sums_columns), 4) * 4); }
 };
 
 struct ProductPlan {
@@ -71,6 +72,7 @@ void record(const Launch& launch, const Product& product, ProductPlan plan) {
                                   {"b_batch_stride", product.b.layer_stride},
                                   {"y_stride", product.y.row_stride},
                                   {"y_batch_stride", product.y.layer_stride},
+                                  {"partial_stride", product.sums_stride()},
                                   {"has_bias", product.bias ? 1U : 0U},
                                   {"has_residual", product.residual ? 1U : 0U},
                                   {"keeps_sums", partials ? 1U : 0U},
@@ -190,12 +192,18 @@ uint32_t matmul_in_splits(const Launch& launch, const SplitSumsArguments& argume
   Product product = begin(check, arguments.shape, true);
   product.a = check.input("a", arguments.a, product.a_extent());
   product.b = check.input("b", arguments.b, product.b_extent());
+  product.sums_columns = arguments.all_columns;
+  const uint32_t first = arguments.first_column;
+  if (first % 4 != 0 || uint64_t{first} + arguments.shape.n > product.sums_stride()) {
+    fail("matmul_in_splits: {} columns from {} on aren't quads of a row of {}", arguments.shape.n, first,
+         product.sums_stride());
+  }
   const uint64_t split = uint64_t{arguments.shape.batches} * arguments.shape.m * product.sums_stride();
   const uint64_t room = std::min<uint64_t>(arguments.sums.size(), UINT32_MAX) / split;
   if (room == 0) fail("matmul_in_splits: sums has {} numbers, and one split takes {}", arguments.sums.size(), split);
   const uint32_t fill = workgroups_to_fill(launch.recorder.device().info());
   const auto splits = static_cast<uint32_t>(std::min<uint64_t>(splits_to_fill(product, fill), room));
-  product.sums = arguments.sums.slice(0, splits * split);
+  product.sums = arguments.sums.slice(first, (splits * split) - first);
   record(launch, product, {.splits = splits, .groups_to_fill = fill});
   return splits;
 }

@@ -44,6 +44,9 @@ struct SplitSumsArguments {
   Operand b;  ///< [n, k]
   ProductShape shape;
   BufferOf<float> sums;  ///< [batches][splits][m][n, rounded up to a multiple of 4], with room for one split at least.
+  /// To fill only some columns of wider sums: how many those have, and the first of these, a multiple of 4.
+  uint32_t all_columns = 0;
+  uint32_t first_column = 0;
 };
 /// Leaves a · bᵀ as splits of k for the caller to add up, and gives their count. It takes no memory of its own.
 uint32_t matmul_in_splits(const Launch& launch, const SplitSumsArguments& arguments);

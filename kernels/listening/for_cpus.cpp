@@ -30,6 +30,7 @@ void product_by_rows(const Launch& launch, const ProductByRowsArguments& argumen
                                     {"n", n},
                                     {"k", k},
                                     {"y_stride", y.row_stride},
+                                    {"partial_stride", static_cast<uint32_t>(ceil_div(n, 4) * 4)},
                                     {"keeps_sums", sums ? 1U : 0U},
                                     {"activation", uniform_of(arguments.activation)},
                                     {"slope", 0.0F}};

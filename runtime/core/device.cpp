@@ -10,6 +10,7 @@
 #include "spate/runtime/backends/open.hpp"
 #include "spate/runtime/core/detail/device_state.hpp"
 #include "spate/runtime/core/detail/exit.hpp"
+#include "spate/runtime/core/detail/trace.hpp"
 
 namespace spate {
 namespace {
@@ -139,12 +140,14 @@ MemoryStats Device::memory() const { return state_.pool().stats(); }
 void Device::write(const Buffer& to, std::span<const std::byte> bytes) {
   const hal::Range range = state_.range_of(to, "write: the destination");
   if (bytes.size() > range.bytes) fail("cannot write {} bytes to a view of {} bytes", bytes.size(), range.bytes);
+  const detail::Traced traced("write");
   if (!bytes.empty()) state_.backend().write(range.part(0, bytes.size()), bytes);
 }
 
 void Device::read(const Buffer& from, std::span<std::byte> bytes) {
   const hal::Range range = state_.range_of(from, "read: the source");
   if (bytes.size() > range.bytes) fail("cannot read {} bytes from a view of {} bytes", bytes.size(), range.bytes);
+  const detail::Traced traced("read");
   if (!bytes.empty()) state_.backend().read(range.part(0, bytes.size()), bytes);
 }
 

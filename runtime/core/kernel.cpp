@@ -10,6 +10,7 @@
 #include "spate/compiler/targets/common/requirements.hpp"
 #include "spate/compiler/targets/emit.hpp"
 #include "spate/runtime/core/detail/kernel_state.hpp"
+#include "spate/runtime/core/detail/trace.hpp"
 
 namespace spate {
 namespace {
@@ -43,6 +44,7 @@ const ir::ValidModule& KernelState::module() {
 std::variant<Program, std::string> KernelState::emit(Target target, const targets::EmitOptions& how) {
   if (compiled_.ir.empty())
     fail("its package has no {} code for this launch, and no IR to make it from", name_of(target));
+  const detail::Traced traced("compile");
   try {
     return targets::emit(module(), target, how);
   } catch (const SourceError& error) {
@@ -79,6 +81,7 @@ const hal::Pipeline& KernelState::pipeline(const DeviceState& device, const Prog
   const std::scoped_lock lock(pipelines_mutex_);
   detail::PipelineStore& store = **stores_.insert(device.pipelines()).first;
   if (const hal::Pipeline* made = store.find(*this, program)) return *made;
+  const detail::Traced traced("compile");
   return store.add(*this, program, device.backend().create_pipeline(compiled_, program));
 }
 

@@ -6,6 +6,7 @@
 
 #include "spate/compiler/base/fail.hpp"
 #include "spate/compiler/package/guard.hpp"
+#include "spate/runtime/core/detail/trace.hpp"
 #include "spate/runtime/core/detail/work.hpp"
 #include "spate/runtime/hal/arguments.hpp"
 
@@ -20,7 +21,11 @@ Recording::State::State(DeviceState& owner, detail::Work collected)
   work.plan.dynamic_bytes = work.inputs.values.size();
   work.plan.dynamic_grids = static_cast<uint32_t>(work.grids.size());
   work.inputs.grids.resize(work.grids.size());
-  if (!work.plan.steps.empty()) commands.reset(backend.prepare(work.plan).release());
+  if (work.plan.steps.empty()) return;
+  const detail::Traced traced("prepare");
+  if (const detail::Trace* trace = detail::Trace::get(); trace != nullptr && trace->has_steps())
+    work.plan = detail::one_step_at_a_time(std::move(work.plan));
+  commands.reset(backend.prepare(work.plan).release());
 }
 
 Recording::State::~State() {
@@ -61,8 +66,18 @@ void Recording::State::wait() {
   if (!std::exchange(running, false)) return;
   // If it throws, what an earlier replay left must not pass for this one's result.
   replayed = false;
+  const detail::Traced traced("wait");
   commands->wait();
   replayed = true;
+  trace_replay();
+}
+
+void Recording::State::trace_replay() const {
+  detail::Trace* trace = detail::Trace::get();
+  if (trace == nullptr) return;
+  const std::vector<double> ends = commands->timestamps();
+  if (ends.empty()) return;
+  trace->add_replay(submitted, ends.back(), work.plan.profiled ? detail::step_times(work, ends) : std::vector<StepTime>());
 }
 
 void Recording::State::expect_replayed() {
@@ -92,6 +107,8 @@ void Recording::submit() {
   own.wait();
   own.replayed = false;
   if (own.commands) {
+    const detail::Traced traced("submit");
+    own.submitted = std::chrono::steady_clock::now();
     own.commands->submit(own.work.inputs);
     own.running = true;
   }

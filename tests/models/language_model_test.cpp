@@ -68,6 +68,11 @@ TEST_P(Models, MatchInStreamsAndInF16) {
   }
 }
 
+TEST_P(Models, MatchWhenATallMatrixIsExpandedInSlices) {
+  if (backend() == Backend::Cpu) GTEST_SKIP() << "it would take the interpreter minutes";
+  expect_match("tall_gguf", {.precision = Scalar::F16, .on_matrix_units = false});
+}
+
 TEST_P(Models, TheComparisonSeesAWrongRotation) {
   EXPECT_GT(error_of(edited("odd_f16", R"("rope_theta": 10000)", R"("rope_theta": 1000)")), 0.05);
 }

@@ -17,6 +17,8 @@ import time
 from pathlib import Path
 
 COLUMNS = ["decode", "after 4,096", "16 streams", "prefill"]
+# With the template, 4,096 tokens of random_model.py's models, which never end a reply.
+LONG_PROMPT = "7" * 4087
 
 
 def _memory_in_use() -> int:
@@ -39,7 +41,9 @@ def _peak_mib(*command: str | Path) -> int:
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None:
             peak = max(peak, _memory_in_use())
-            time.sleep(0.05)
+            time.sleep(0.01)
+    if process.returncode != 0:
+        raise SystemExit(f"{command[0]} failed")
     return peak - before
 
 
@@ -54,20 +58,16 @@ def _first_token_seconds(hub: str, backend: str, model: str) -> float:
 
 
 def _theirs(folder: Path, model: str) -> list[float]:
-    def median(*sizes: str) -> float:
-        (result,) = json.loads(_output(folder / "llama-bench", "-m", model, "-fa", "1", "-o", "json", *sizes))
-        return float(statistics.median(result["samples_ts"]))
+    def medians(*sizes: str) -> list[float]:
+        results = json.loads(_output(folder / "llama-bench", "-m", model, "-fa", "1", "-o", "json", *sizes))
+        return [statistics.median(result["samples_ts"]) for result in results]
 
     batches = ["-fa", "on", "-ngl", "99", "-c", "8192", "-npp", "128", "-ntg", "128", "-npl", "16,16"]
     table = _output(folder / "llama-batched-bench", "-m", model, *batches)
     # The second pass is warm; its eighth column is the rate of decoding.
     streams = float([line for line in table.splitlines() if line.startswith("|")][-1].split("|")[8])
-    return [
-        median("-p", "0", "-n", "128"),
-        median("-p", "0", "-n", "128", "-d", "4096"),
-        streams,
-        median("-p", "512", "-n", "0"),
-    ]
+    prefill, decode = medians("-p", "512", "-n", "128")
+    return [decode, *medians("-p", "0", "-n", "128", "-d", "4096", "-r", "3"), streams, prefill]
 
 
 def main(hub: str, backend: str, llama: str, *models: str) -> None:
@@ -80,10 +80,8 @@ def main(hub: str, backend: str, llama: str, *models: str) -> None:
         print(model)
         for column, own, other in zip(COLUMNS, ours, theirs):
             print(f"  {column:12} {own:10.0f} {other:10.0f} tokens/s {own / other:6.2f}x")
-        own_peak = _peak_mib(*bench, "--streams=0", "--runs=1")
-        other_peak = _peak_mib(
-            Path(llama) / "llama-bench", "-m", model, "-fa", "1", "-p", "0", "-n", "128", "-d", "4096"
-        )
+        own_peak = _peak_mib(hub, "chat", model, LONG_PROMPT, f"--backend={backend}", "--max-tokens=128")
+        other_peak = _peak_mib(Path(llama) / "llama-bench", "-m", model, "-fa", "1", "-p", "0", "-d", "4096", "-r", "1")
         print(f"  {'memory':12} {own_peak:10} {other_peak:10} MiB, with 4,224 tokens")
         print(f"  first token after {_first_token_seconds(hub, backend, model):.2f} s", flush=True)
     for column, own_ratios in zip(COLUMNS, zip(*ratios)):

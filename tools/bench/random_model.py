@@ -75,6 +75,8 @@ MODELS = {
     "qwen3": Model("float16", 64, 2, 4, 2, 96, 99, 40, architecture="qwen3", settings={"head_dim": 24}),
     "qwen3_5": Model("float16", 64, 3, 2, 1, 96, 99, 170, architecture="qwen3_5_text", settings=HYBRID),
     "llama_gguf": Model(EVERY_TYPE, 256, 2, 4, 2, 512, 203, 90, settings=LLAMA3),
+    # Its gate and up, of two types, are expanded in slices that begin in one and end in the other.
+    "tall_gguf": Model("Q8_0 Q8_0 Q5_1 Q4_0", 32, 1, 2, 1, 4160, 40, 80),
     "qwen2_gguf": Model("Q8_0", 64, 1, 4, 2, 96, 99, 40, architecture="qwen2", settings=TIED | LINEAR),
     "qwen3_gguf": Model("Q8_0", 64, 1, 4, 2, 96, 99, 40, architecture="qwen3", settings={"head_dim": 24}),
     "qwen3_5_gguf": Model("Q8_0", 64, 3, 2, 1, 96, 99, 50, architecture="qwen3_5_text", settings=HYBRID),

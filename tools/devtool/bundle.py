@@ -92,6 +92,8 @@ def _stage(build: Path, folder: Path, words: list[str], with_slang: bool) -> Non
         _empty_icu_tables(library)
     shutil.copytree(dependencies.oracle_modules() / "gguf", folder / "source/tools/gguf")
     shutil.copytree(dependencies.lexicons(), folder / "share/spate/misaki")
+    if any("_hub_graph" in test.name for test in tests):
+        shutil.copytree(dependencies.oracle_modules() / "onnx/backend/test/data/node", folder / "share/onnx-node-tests")
     _stage_speech(build, folder)
     if (outside := ROOT.parent / "shared/reference-kernels").is_dir():
         (folder / "shared/reference-kernels").mkdir(parents=True)

@@ -40,9 +40,11 @@ DRIVER_SUPPORT = "libegl=1.7 xorg-libxext=1.3"
 
 RATTLER = "py-rattler==0.30.0"
 ORACLE_WHEELS = "gguf==0.19.0 onnx==1.20.1 ml_dtypes==0.5.4 rapidocr==3.10.0 opencv-python-headless==5.1.0.95"
-PEER_WHEELS = (
-    "kokoro==0.9.4 loguru==0.8.0 attrs==25.4.0 librosa==1.0.0 decorator==5.3.1 pooch==1.9.0 platformdirs==4.13.0"
-)
+# Where transformers finds librosa, it imports soxr too.
+PEER_WHEELS = """
+    kokoro==0.9.4 loguru==0.8.0 attrs==25.4.0
+    librosa==1.0.0 soxr==1.2.0 decorator==5.3.1 pooch==1.9.0 platformdirs==4.13.0
+"""
 SLANG_WHEEL = "slangpy==0.43.1"
 SLANG_SHA256 = "9e8b30da997ec58a9c76b9691be2ebabebe7e0a405831a064e67b4a317ce4138"
 MISAKI_WHEEL = "misaki==0.9.4"

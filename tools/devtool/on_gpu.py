@@ -27,6 +27,7 @@ def _environment(backends: str) -> dict[str, str]:
     env = {**os.environ, "SPATE_SOURCE_DIR": str(ROOT), "SPATE_REQUIRE_BACKENDS": backends, "HF_HUB_OFFLINE": "1"}
     env["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, [env.get("LD_LIBRARY_PATH"), str(BUNDLE / "lib/driver")]))
     env = {name: path for name, path in CONTAINER_DRIVER.items() if Path(path).exists()} | env
+    env["SPATE_ONNX_NODE_TESTS"] = str(BUNDLE / "share/onnx-node-tests")
     if find_spec("transformers"):
         env["SPATE_ORACLE_PYTHON"] = sys.executable
     return env
@@ -66,9 +67,8 @@ def _benchmark_model(name: str, backends: list[str], env: dict[str, str]) -> boo
 
 def _benchmark_sharing(backends: list[str], env: dict[str, str]) -> bool:
     script: list[str | Path] = [sys.executable, ROOT / "tools/bench/share_memory.py", BUNDLE / "bin/spate-hub"]
-    return _with_model(
-        "8b_q4_k", lambda model: [[*script, model, "--context=65536", f"--backend={one}"] for one in backends], env
-    )
+    options = ["--context=65536", "--pressure-after=1", "--unload-after=3", "--grow-after=5"]
+    return _with_model("8b_q4_k", lambda model: [[*script, model, *options, f"--backend={b}"] for b in backends], env)
 
 
 def _benchmark_speech(backends: str, env: dict[str, str]) -> bool:

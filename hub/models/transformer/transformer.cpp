@@ -200,7 +200,8 @@ ModelShape shape_of(const TransformerConfig& config, const TransformerWeights& w
     for (const Linear* linear : {&first, &second}) {
       shape.matrices.emplace(linear->rows, linear->columns);
       shape.step_bytes += linear->bytes();
-      shape.largest_matrix = std::max(shape.largest_matrix, uint64_t{linear->rows} * kernels::padded(linear->columns));
+      const uint64_t rows = std::min(linear->rows, kMostExpandedRows);
+      shape.most_expanded = std::max(shape.most_expanded, rows * kernels::padded(linear->columns));
     }
   };
   for (const Layer& layer : weights.layers) {

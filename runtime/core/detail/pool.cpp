@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "spate/compiler/base/fail.hpp"
+#include "spate/runtime/core/detail/trace.hpp"
 
 namespace spate::detail {
 namespace {
@@ -39,6 +40,7 @@ void Pool::refuse(uint64_t bytes) const {
 }
 
 std::unique_ptr<hal::Resource> Pool::commit(const hal::Range& range) {
+  const Traced traced("commit");
   std::unique_ptr<hal::Resource> backing = device_.commit(range);
   if (!backing) {
     trim();
@@ -75,6 +77,7 @@ std::unique_ptr<hal::Memory> Pool::take_idle(uint64_t capacity) {
 }
 
 std::unique_ptr<hal::Memory> Pool::take_new(uint64_t capacity) {
+  const Traced traced("allocate");
   if (const MemoryStats now = stats(); now.idle > std::max(kIdleAllowance, now.used)) trim();
   if (auto memory = device_.allocate(capacity)) return memory;
   trim();

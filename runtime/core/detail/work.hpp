@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <memory>
 #include <unordered_set>
 #include <vector>
@@ -40,6 +41,10 @@ struct Work {
 
 bool within(const Groups& groups, const Groups& most);
 
+/// The same plan, with a timestamp after each step.
+hal::Plan one_step_at_a_time(hal::Plan plan);
+std::vector<StepTime> step_times(const Work& work, std::span<const double> ends);
+
 }  // namespace detail
 
 struct Recording::State {
@@ -51,6 +56,7 @@ struct Recording::State {
   void check_guards() const;
   void evaluate_grids();
   void wait();
+  void trace_replay() const;
   /// Waits; throws an Error when there has been no replay.
   void expect_replayed();
 
@@ -59,6 +65,7 @@ struct Recording::State {
   const DeviceInfo& device;
   detail::Work work;
   detail::Held<hal::Commands> commands;  ///< None when the plan has no steps.
+  std::chrono::steady_clock::time_point submitted;
   bool grids_stale = true;
   bool running = false;
   bool replayed = false;

@@ -21,7 +21,9 @@ def write_data(path, tensors):
 
 
 def write_node_cases(folder):
-    for case in (Path(onnx.__file__).parent / "backend/test/data/node").iterdir():
+    # A bundle brings its own, as later wheels have none.
+    cases = os.environ.get("SPATE_ONNX_NODE_TESTS") or Path(onnx.__file__).parent / "backend/test/data/node"
+    for case in Path(cases).iterdir():
         name = case.name.removeprefix("test_")
         (folder / f"{name}.onnx").symlink_to(case / "model.onnx")
         graph = onnx.load(case / "model.onnx").graph

@@ -114,6 +114,12 @@ TEST_P(Graphs, MatchWithTheConvolutionForGpus) {
       Contains(HasSubstr("convolution/direct")));
 }
 
+TEST_P(Graphs, MatchWithEachTuningOfTheConvolutionInBlocks) {
+  if (backend() == Backend::Cpu && !environment("SPATE_LONG_TESTS")) GTEST_SKIP() << "SPATE_LONG_TESTS isn't set";
+  EXPECT_THAT(expect_all_match(with_only_convolution("blocks"), Scalar::F32, {"blocks"}),
+              Contains(HasSubstr("convolution/blocks")).Times(6));
+}
+
 TEST_P(Graphs, MatchOnMatrixUnits) {
   if (matrix_levels(device()).size() < 2) GTEST_SKIP() << "the device has no matrix units";
   for (const MatrixUnits level : matrix_levels(device()) | std::views::drop(1)) {

@@ -91,6 +91,17 @@ def dense():
     return net.case([2, 24, 5, 72], a, b, c, d, net.Add(net.Tanh(net.conv(d, 24, 24, 1, 1)), "x"))
 
 
+def blocks():
+    """A size for each tuning of the convolution in blocks. None ends on a whole tile, or on a whole step of terms."""
+    net = Net()
+    outputs = [net.conv("x", 4, size, 1, 1) for size in (62, 44)]
+    few = net.conv("x", 4, 24, 3, 3, strides=[16, 16], pads=[1] * 4)
+    outputs += [net.Relu(net.conv(few, 24, size, 3, 2, pads=[1, 0, 1, 1])) for size in (120, 92, 21, 33)]
+    outputs.append(net.conv(few, 24, 40, 2, 2, group=2))
+    outputs.append(net.ConvTranspose(few, noise(24, 12, 3, 3), strides=[2, 2]))
+    return net.case([2, 4, 101, 103], *outputs)
+
+
 def long():
     net = Net()
     wide = net.gelu(net.conv("x", 8, 72, 1, 1))
@@ -210,7 +221,7 @@ def chain():
 
 def sound():
     makers = (fused, unfusable, dense, long, grouped, transposed, lines, pyramid, attention, gated, padded, chain)
-    return {make.__name__: make() for make in (*makers, resized, old_resized, normed, paper, computed_filters)}
+    return {make.__name__: make() for make in (*makers, blocks, resized, old_resized, normed, paper, computed_filters)}
 
 
 def faulty():

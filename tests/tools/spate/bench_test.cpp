@@ -1,5 +1,7 @@
 #include <iterator>
 #include <set>
+
+#include <nlohmann/json.hpp>
 #include <sstream>
 
 #include "program.hpp"
@@ -22,6 +24,21 @@ TEST_F(Bench, PrintsSharesOfTheCeilingsAndWritesATrace) {
                             ContainsRegex("memory +[0-9.]+ .?B/s, [0-9.]+% of [0-9.]+ .B/s"),
                             ContainsRegex("f32 arithmetic +[0-9.]+ .?FLOP/s, [0-9.]+% of [0-9.]+ .FLOP/s")));
   EXPECT_THAT(read("trace.json"), AllOf(HasSubstr("ml/scale/generic/f32"), HasSubstr("32 x 1 x 1")));
+}
+
+TEST_F(Bench, AnyProgramCanBeTraced) {
+  const Words words = Words{"run", "--backend", "vulkan"} + kTimedScale + Words{"x=zeros:64", "n=64", "--print", "y"};
+  const auto slices = [&](const std::string& steps) {
+    EXPECT_EQ(spate(words, {"SPATE_TRACE=trace.json", "SPATE_TRACE_STEPS=" + steps}).out, succeed(words));
+    std::set<std::string> names;
+    for (const auto& event : nlohmann::json::parse(read("trace.json") + "]")) {
+      if (event["ph"] == "X" && event["dur"] > 0) names.insert(event["name"].get<std::string>());
+    }
+    return names;
+  };
+  EXPECT_THAT(slices("0"), testing::IsSupersetOf({"allocate", "compile", "prepare", "submit", "wait", "replay"}));
+  EXPECT_THAT(slices("1"), testing::Contains("ml/scale/generic/f32"));
+  EXPECT_THAT(spate(words, {"SPATE_TRACE=gone/trace.json"}).err, HasSubstr("gone/trace.json, which can't be written"));
 }
 
 TEST_F(Bench, RefusesWhatHasNoTime) {
