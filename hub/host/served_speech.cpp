@@ -72,11 +72,11 @@ Transcript ServedListener::transcribe(AudioReader& audio, const Listening& liste
       client_left);
   return hub::transcribe(
       audio, *batch,
-      [&](std::vector<std::vector<float>> clips) {
+      [&](const std::shared_ptr<const Clips>& clips) {
         const auto heard = std::make_shared<std::optional<std::vector<Heard>>>();
         run(
-            [this, heard, listening, clips = std::move(clips)] mutable {
-              if (!clips.empty()) recognizer_->begin(std::exchange(clips, {}), listening);
+            [this, heard, listening, waiting = clips] mutable {
+              if (waiting) recognizer_->begin(*std::exchange(waiting, nullptr), listening);
               return (*heard = recognizer_->advance()).has_value();
             },
             client_left);

@@ -225,14 +225,19 @@ class Server::State {
   }
 
   /// Gives what a large body holds.
-  std::shared_ptr<void> read_body(const Route& route, const httplib::ContentReader& reader,
+  std::shared_ptr<void> read_body(const Route& route, const httplib::Request& request, const httplib::ContentReader& reader,
                                   const httplib::Response& response, Call& call) {
     constexpr uint64_t kPartOverhead = 1024;
     uint64_t bytes = 0;
     std::optional<std::shared_ptr<void>> large;
     const auto keep = [&](const char* more, size_t count) {
-      if (!large && bytes > options_.body_bytes) large = large_bodies_.take(1, call.client_left);
-      (call.form.empty() ? call.body : call.form.back().content).append(more, count);
+      std::string& content = call.form.empty() ? call.body : call.form.back().content;
+      if (!large && bytes > options_.body_bytes) {
+        large = large_bodies_.take(1, call.client_left);
+        // Growing by doubling would copy it again and again, into pages that are new each time.
+        content.reserve(request.get_header_value_u64("Content-Length"));
+      }
+      content.append(more, count);
       return (bytes += count) <= most_bytes(route);
     };
     const auto begin_part = [&](const httplib::FormData& part) {
@@ -257,7 +262,7 @@ class Server::State {
     Call call{.client_left = departure_of(request)};
     if (route.path.ends_with('*')) call.rest = request.path.substr(route.path.size() - 1);
     try {
-      if (reader != nullptr) large_body = read_body(route, *reader, response, call);
+      if (reader != nullptr) large_body = read_body(route, request, *reader, response, call);
       response.status = 200;
       send(route.handle(call), response, status);
     } catch (const Refusal& refusal) {

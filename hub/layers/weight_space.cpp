@@ -39,4 +39,10 @@ void WeightSpace::write(const Buffer& to, std::span<const std::byte> bytes) cons
   destination_.device->write(to, bytes);
 }
 
+std::future<void> WeightSpace::begin_write(const Buffer& to, std::span<const std::byte> bytes) const {
+  if (only_measures()) return {};
+  if (destination_.on_progress && bytes.size() > (1 << 20)) destination_.on_progress();
+  return std::async(std::launch::async, [device = destination_.device, to, bytes] { device->write(to, bytes); });
+}
+
 }  // namespace spate::hub

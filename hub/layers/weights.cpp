@@ -90,8 +90,15 @@ void WeightLoader::write_rows(const Part& part, const Tensor& tensor, const kern
     run_in_parallel((count + in_task - 1) / in_task, [&](size_t task) {
       for (uint64_t i = task * in_task; i < std::min((task + 1) * in_task, count); ++i) lay_out(i);
     });
-    space_.write(to.words.view((first_row + first) * stride, count * stride), std::span(staged_).first(count * stride));
+    finish();
+    leaving_.swap(staged_);
+    copy_ = space_.begin_write(to.words.view((first_row + first) * stride, count * stride),
+                               std::span(leaving_).first(count * stride));
   }
+}
+
+void WeightLoader::finish() {
+  if (copy_.valid()) copy_.get();
 }
 
 Linear WeightLoader::stack(const std::vector<Part>& parts, uint32_t columns, Buffer (WeightSpace::*place)(uint64_t)) {

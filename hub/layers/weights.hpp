@@ -53,6 +53,8 @@ class WeightLoader {
   BufferOf<float> upload(const std::vector<float>& numbers) const;
   /// With zeros up to whole groups.
   BufferOf<float> upload_padded(std::vector<float> numbers) const;
+  /// Waits until the matrices so far are on the device. They can't be used before that.
+  void finish();
 
   const Tensors& tensors() const { return tensors_; }
   bool was_read(const std::string& name) const { return read_.contains(name); }
@@ -67,7 +69,10 @@ class WeightLoader {
   WeightSpace& space_;
   std::string settings_;
   std::set<std::string> read_;
+  // While one is copied to the device, the next rows are laid out in the other.
   std::vector<std::byte> staged_;
+  std::vector<std::byte> leaving_;
+  std::future<void> copy_;
   bool all_f32_ = true;
 };
 

@@ -9,6 +9,7 @@
 #include <soxr.h>
 
 #include "spate/compiler/base/fail.hpp"
+#include "spate/hub/base/samples.hpp"
 #include "spate/hub/media/decoders.hpp"
 
 namespace spate::hub {
@@ -20,7 +21,10 @@ constexpr int kHighestRate = 768000;
 constexpr float kLoudest = 1 << 16;
 
 /// The channels' mean; or the first of them where they cancel, as when one is wired the wrong way round.
-std::vector<float> mixed(const SoundBlock& block) {
+std::vector<float> mixed(SoundBlock block) {
+  if (const size_t unfit = first_beyond(block.samples, kLoudest); unfit < block.samples.size())
+    fail("damaged: a sample is {}", block.samples[unfit]);
+  if (block.channels == 1) return std::move(block.samples);
   const auto channels = static_cast<size_t>(block.channels);
   std::vector<float> mean(block.samples.size() / channels);
   std::vector<float> first(mean.size());
@@ -28,7 +32,6 @@ std::vector<float> mixed(const SoundBlock& block) {
     const auto frame = std::span(block.samples).subspan(i * channels, channels);
     mean[i] = std::reduce(frame.begin(), frame.end()) / static_cast<float>(channels);
     first[i] = frame[0];
-    if (!(std::abs(mean[i]) + std::abs(first[i]) <= 2 * kLoudest)) fail("damaged: a sample is {}", mean[i]);
   }
   const auto power = [](const std::vector<float>& x) {
     return std::transform_reduce(x.begin(), x.end(), x.begin(), 0.0);
@@ -58,11 +61,11 @@ class AudioReader::State {
 
   bool decode(std::vector<float>& samples) {
     try {
-      const SoundBlock block = decoder_();
+      SoundBlock block = decoder_();
       if (block.samples.empty() || block.rate != own_rate_) drain(samples);
       if (block.samples.empty()) return false;
       if (block.rate != own_rate_) change_rate(block.rate);
-      const std::vector<float> mono = mixed(block);
+      const std::vector<float> mono = mixed(std::move(block));
       seconds_ += static_cast<double>(mono.size()) / own_rate_;
       resampler_ ? static_cast<void>(resample(mono, samples)) : samples.append_range(mono);
       return true;

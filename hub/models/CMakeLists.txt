@@ -1,6 +1,6 @@
 find_package(nlohmann_json REQUIRED)
 
-spate_library(PUBLIC spate::hub_layers spate::hub_text PRIVATE nlohmann_json::nlohmann_json spate::hub_onnx)
+spate_library(PUBLIC spate::hub_layers spate::hub_text PRIVATE nlohmann_json::nlohmann_json spate::hub_base spate::hub_onnx)
 
 # An architecture is a folder with an architecture.cpp, which defines `Architecture FOLDER_architecture()`.
 file(GLOB sources RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS */architecture.cpp)

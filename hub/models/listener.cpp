@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "spate/compiler/base/fail.hpp"
+#include "spate/hub/base/samples.hpp"
 #include "spate/hub/layers/hearing/log_mel.hpp"
 
 namespace spate::hub::hearing {
@@ -55,8 +56,8 @@ void check_clips(std::span<const std::vector<float>> clips, uint32_t most) {
   for (const std::vector<float>& clip : clips) {
     if (clip.empty() || clip.size() > kLongestClip)
       fail("a clip has 1 to {} samples, not {}", kLongestClip, clip.size());
-    const auto unfit = std::ranges::find_if_not(clip, [](float sample) { return std::abs(sample) <= kLoudest; });
-    if (unfit != clip.end()) fail("sample {} of a clip is {}, which is no sound", unfit - clip.begin(), *unfit);
+    if (const size_t unfit = first_beyond(clip, kLoudest); unfit < clip.size())
+      fail("sample {} of a clip is {}, which is no sound", unfit, clip[unfit]);
   }
 }
 

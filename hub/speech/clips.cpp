@@ -1,6 +1,7 @@
 #include "spate/hub/speech/clips.hpp"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "spate/hub/models/recognizer.hpp"
@@ -10,12 +11,20 @@ namespace {
 
 constexpr size_t kBlock = kHearingRate / 100;
 
+float square(float x) { return x * x; }
+
 /// The power of the change from sample to sample, in each 10 ms. An offset and a rumble count for little in it.
 std::vector<double> block_powers(std::span<const float> samples) {
   std::vector<double> powers(samples.size() / kBlock);
-  for (size_t i = 1; i < powers.size() * kBlock; ++i) {
-    const double change = samples[i] - samples[i - 1];
-    powers[i / kBlock] += change * change / kBlock;
+  for (size_t block = 0; block < powers.size(); ++block) {
+    const std::span<const float> own = samples.subspan(block * kBlock, kBlock);
+    // Sums side by side become vector code. The first changes are taken apart, as one reaches into the last block.
+    std::array<float, 8> sums{};
+    for (size_t i = block == 0 ? 1 : 0; i < sums.size(); ++i) sums[i] = square(own[i] - samples[(block * kBlock) + i - 1]);
+    for (size_t at = sums.size(); at < kBlock; at += sums.size()) {
+      for (size_t i = 0; i < sums.size(); ++i) sums[i] += square(own[at + i] - own[at + i - 1]);
+    }
+    powers[block] = std::reduce(sums.begin(), sums.end(), 0.0) / kBlock;
   }
   return powers;
 }
@@ -42,12 +51,13 @@ size_t quiet_point(std::span<const float> samples) {
 
 }  // namespace
 
-std::optional<Clip> ClipCutter::next() {
+std::optional<Clip> ClipCutter::next(std::vector<float> spare) {
   while (has_more_ && held_.size() <= kLongestClip) has_more_ = read_(held_);
   if (held_.empty()) return std::nullopt;
   const size_t size = held_.size() <= kLongestClip ? held_.size() : quiet_point(std::span(held_).first(kLongestClip));
   const auto end = held_.begin() + static_cast<ptrdiff_t>(size);
-  Clip clip{.first = passed_, .samples = {held_.begin(), end}};
+  spare.assign(held_.begin(), end);
+  Clip clip{.first = passed_, .samples = std::move(spare)};
   held_.erase(held_.begin(), end);
   passed_ += size;
   return clip;

@@ -19,7 +19,8 @@ class ClipCutter {
   /// `read` appends some samples, and gives whether more may follow.
   explicit ClipCutter(std::function<bool(std::vector<float>&)> read) : read_(std::move(read)) {}
 
-  std::optional<Clip> next();
+  /// The clip takes over the memory of `spare`, which costs less than touching new pages.
+  std::optional<Clip> next(std::vector<float> spare = {});
   /// In the clips so far.
   uint64_t samples() const { return passed_; }
 

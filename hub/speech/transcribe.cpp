@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <future>
 
 #include <fmt/ranges.h>
 
@@ -33,6 +34,29 @@ void add(Transcript& transcript, const Heard& heard, const Stretch& stretch) {
   for (const TimedText& word : heard.words) transcript.words.push_back(stretch.place(word));
 }
 
+double seconds_in(uint64_t samples) { return static_cast<double>(samples) / kHearingRate; }
+
+struct Batch {
+  std::shared_ptr<Clips> clips = std::make_shared<Clips>();
+  std::vector<Stretch> stretches;
+  bool is_last = false;
+
+  /// With the next clips that may hold speech, in the memory of those before.
+  void fill(ClipCutter& cutter, size_t most, const std::function<bool()>& is_cancelled) {
+    stretches.clear();
+    clips->resize(most);
+    while (stretches.size() < most) {
+      std::vector<float>& place = (*clips)[stretches.size()];
+      std::optional<Clip> clip = is_cancelled() ? std::nullopt : cutter.next(std::move(place));
+      is_last = !clip;
+      if (is_last) break;
+      place = std::move(clip->samples);
+      if (may_hold_speech(place)) stretches.push_back({seconds_in(clip->first), seconds_in(cutter.samples())});
+    }
+    clips->resize(stretches.size());
+  }
+};
+
 }  // namespace
 
 void check_language(const RecognizerFacts& model, const Listening& listening) {
@@ -47,24 +71,21 @@ void check_prompt(const RecognizerFacts& model, const Listening& listening) {
 }
 
 Transcript transcribe(AudioReader& audio, uint32_t batch, const Hear& hear, const std::function<bool()>& is_cancelled) {
-  const auto seconds = [](uint64_t samples) { return static_cast<double>(samples) / kHearingRate; };
   ClipCutter cutter([&](std::vector<float>& samples) { return audio.read(samples); });
+  const auto has_stopped = [&] { return is_cancelled && is_cancelled(); };
   Transcript transcript;
-  for (bool has_more = true; has_more;) {
-    std::vector<std::vector<float>> clips;
-    std::vector<Stretch> stretches;
-    while (has_more && clips.size() < batch) {
-      if (is_cancelled && is_cancelled()) return transcript;
-      std::optional<Clip> clip = cutter.next();
-      has_more = clip.has_value();
-      if (!clip || !may_hold_speech(clip->samples)) continue;
-      stretches.push_back({seconds(clip->first), seconds(cutter.samples())});
-      clips.push_back(std::move(clip->samples));
-    }
-    if (clips.empty()) break;
-    for (size_t i = 0; const Heard& heard : hear(std::move(clips))) add(transcript, heard, stretches.at(i++));
+  Batch now;
+  Batch next;
+  now.fill(cutter, batch, has_stopped);
+  while (!now.stretches.empty() && !has_stopped()) {
+    std::future<void> filled;
+    if (!now.is_last) filled = std::async(std::launch::async, [&] { next.fill(cutter, batch, has_stopped); });
+    for (size_t i = 0; const Heard& heard : hear(now.clips)) add(transcript, heard, now.stretches.at(i++));
+    if (now.is_last) break;
+    filled.get();
+    std::swap(now, next);
   }
-  transcript.seconds = seconds(cutter.samples());
+  transcript.seconds = seconds_in(cutter.samples());
   return transcript;
 }
 

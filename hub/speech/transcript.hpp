@@ -28,10 +28,12 @@ struct Transcript {
 void check_language(const RecognizerFacts& model, const Listening& listening);
 void check_prompt(const RecognizerFacts& model, const Listening& listening);
 
-/// Gives each clip's result.
-using Hear = std::function<std::vector<Heard>(std::vector<std::vector<float>> clips)>;
+using Clips = std::vector<std::vector<float>>;
+/// Gives each clip's result. Only if it throws may it go on using the clips.
+using Hear = std::function<std::vector<Heard>(const std::shared_ptr<const Clips>& clips)>;
 
-/// It holds only `batch` clips of the recording at a time. It ends early once `is_cancelled` says so.
+/// It holds two batches of clips: while one is heard, another thread reads the next. It ends early once `is_cancelled`
+/// says so, to either thread.
 Transcript transcribe(AudioReader& audio, uint32_t batch, const Hear& hear,
                       const std::function<bool()>& is_cancelled = {});
 

@@ -28,7 +28,7 @@ from typing import Any
 import torch
 import transformers
 from PIL import Image  # type: ignore[import-not-found, unused-ignore]
-from random_vision_model import SMOLVLM, TINY, picture, save_idefics3
+from random_vision_model import SMOLVLM, TINY, load_processor, picture, save_idefics3
 
 QUESTION = "What is in this picture?"
 TOLERANCE = 1e-2
@@ -54,7 +54,7 @@ def _median_ms(work: Callable[[Any], object], inputs: list[Any]) -> float:
 
 class Peer:
     def __init__(self, folder: Path, dtype: torch.dtype) -> None:
-        self.processor = transformers.AutoProcessor.from_pretrained(folder)
+        self.processor = load_processor(folder)
         self.model = transformers.AutoModelForImageTextToText.from_pretrained(folder, dtype=dtype).to(DEVICE)
 
     def prepare(self, jpeg: bytes) -> Any:

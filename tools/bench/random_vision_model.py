@@ -112,11 +112,22 @@ def save_idefics3(spec: Idefics3, folder: Path) -> None:
         image_token_id=tokenizer.convert_tokens_to_ids("<image>"),
         pad_token_id=None,
     )
+    # An older torchvision has no Lanczos filter.
+    has_lanczos = transformers.utils.is_torchvision_greater_or_equal("0.27")
     images = transformers.Idefics3ImageProcessor(
-        size={"longest_edge": spec.longest}, max_image_size={"longest_edge": spec.tile}
+        size={"longest_edge": spec.longest},
+        max_image_size={"longest_edge": spec.tile},
+        resample=Image.Resampling.LANCZOS if has_lanczos else Image.Resampling.BICUBIC,
     )
     tokens = (spec.tile // spec.patch // spec.merged) ** 2
     _save(config, transformers.Idefics3Processor(images, tokenizer, tokens, PARTS_TEMPLATE), folder)
+
+
+def load_processor(folder: Path) -> Any:
+    """Where torchvision is older, transformers would take Pillow, which is slower and rounds in another way."""
+    processor = transformers.AutoProcessor.from_pretrained(folder)
+    processor.image_processor = transformers.AutoImageProcessor.from_pretrained(folder, backend="torchvision")
+    return processor
 
 
 def save_tiny_qwen3_5(folder: Path) -> None:

@@ -20,6 +20,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
 MIB = 1 << 20
+# Making one takes 20 ms, which would count as the hub's.
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 class Goals(NamedTuple):
@@ -65,9 +67,8 @@ class Hub:
         raise SystemExit(f"the hub didn't start: {line}")
 
     def call(self, path: str, body: dict[str, Any] | None = None) -> Any:
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         try:
-            return json.load(direct.open(self.url + path, None if body is None else json.dumps(body).encode()))
+            return json.load(DIRECT.open(self.url + path, None if body is None else json.dumps(body).encode()))
         except urllib.error.HTTPError as refusal:
             return json.load(refusal)
 

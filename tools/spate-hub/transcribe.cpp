@@ -19,8 +19,8 @@ void transcribe(const CommonOptions& common, TranscribeOptions options) {
 
   const auto model = Recognizer::load(checkpoint, {&setup.device()}, setup.registry(), {common.precision});
   const Transcript transcript =
-      transcribe(audio, model->most_clips(), [&](const std::vector<std::vector<float>>& clips) {
-        model->begin(clips, options.listening);
+      transcribe(audio, model->most_clips(), [&](const std::shared_ptr<const Clips>& clips) {
+        model->begin(*clips, options.listening);
         std::optional<std::vector<Heard>> heard;
         while (!heard) heard = model->advance();
         return *heard;

@@ -179,21 +179,28 @@ Bucket Network::bucket_for(std::span<const std::vector<float>> clips) const {
   return {.clips = padded_count(static_cast<uint32_t>(clips.size())), .rows = config_.padded_rows_of(longest)};
 }
 
-std::vector<std::vector<kernels::TokenChoice>> Network::run(std::span<const std::vector<float>> clips) {
-  const Bucket bucket = bucket_for(clips);
-  std::vector<kernels::Clip> places(bucket.clips);
-  for (size_t i = 0; i < clips.size(); ++i) places[i].frames = static_cast<uint32_t>(clips[i].size() / hearing::kHop);
+void Network::take(std::span<const std::vector<float>> clips) {
+  bucket_ = bucket_for(clips);
+  lengths_.clear();
+  std::vector<kernels::Clip> places(bucket_.clips);
+  for (size_t i = 0; i < clips.size(); ++i) {
+    lengths_.push_back(clips[i].size());
+    places[i].frames = static_cast<uint32_t>(clips[i].size() / hearing::kHop);
+  }
   memory_.mel.upload(device_, clips, std::move(places));
-  Pass& pass = pass_for(bucket);
+}
+
+std::vector<std::vector<kernels::TokenChoice>> Network::run() {
+  Pass& pass = pass_for(bucket_);
   pass.recording.run();
 
-  std::vector<kernels::TokenChoice> all(size_t{bucket.clips} * bucket.rows);
+  std::vector<kernels::TokenChoice> all(size_t{bucket_.clips} * bucket_.rows);
   const std::span<const std::byte> bytes = pass.recording.result(pass.choices);
   std::memcpy(all.data(), bytes.data(), bytes.size());
   std::vector<std::vector<kernels::TokenChoice>> paths;
-  paths.reserve(clips.size());
-  for (size_t i = 0; i < clips.size(); ++i) {
-    paths.emplace_back(std::from_range, std::span(all).subspan(i * bucket.rows, config_.rows_of(clips[i].size())));
+  paths.reserve(lengths_.size());
+  for (size_t i = 0; i < lengths_.size(); ++i) {
+    paths.emplace_back(std::from_range, std::span(all).subspan(i * bucket_.rows, config_.rows_of(lengths_[i])));
   }
   return paths;
 }

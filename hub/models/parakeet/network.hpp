@@ -43,8 +43,12 @@ class Network {
           uint32_t most_clips);
 
   Bucket bucket_for(std::span<const std::vector<float>> clips) const;
-  /// Each clip's path, with a choice for each of its own rows.
-  std::vector<std::vector<kernels::TokenChoice>> run(std::span<const std::vector<float>> clips);
+  /// Copies the clips to the device.
+  void take(std::span<const std::vector<float>> clips);
+  /// The samples in each of them.
+  std::span<const size_t> lengths() const { return lengths_; }
+  /// Each one's path, with a choice for each of its own rows.
+  std::vector<std::vector<kernels::TokenChoice>> run();
 
   const Memory& memory() const { return memory_; }
 
@@ -66,6 +70,8 @@ class Network {
   const Weights& weights_;
   Scalar precision_;
   Memory memory_;
+  Bucket bucket_;
+  std::vector<size_t> lengths_;
   std::list<Pass> passes_;  ///< The most recently used first.
 };
 

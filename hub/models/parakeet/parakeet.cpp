@@ -26,19 +26,15 @@ class Parakeet : public Recognizer {
   void begin(std::span<const std::vector<float>> clips, const Listening& listening) override {
     pending_ = false;
     hearing::check_clips(clips, most_clips());
-    // Assigning keeps the memory of the last batch, whose pages cost more to touch anew than the copy does.
-    clips_.assign(clips.begin(), clips.end());
+    if (!network_) network_.emplace(device_, registry_, config_, weights_, precision_, most_clips());
+    network_->take(clips);
     in_segments_ = listening.timestamps;
     pending_ = true;
   }
 
   std::optional<std::vector<Heard>> advance() override {
     if (!pending_) fail("the recognizer has no clips to work on");
-    if (!network_) {
-      network_.emplace(device_, registry_, config_, weights_, precision_, most_clips());
-      return std::nullopt;
-    }
-    const auto paths = network_->run(clips_);
+    const auto paths = network_->run();
     pending_ = false;
     std::vector<Heard> results;
     for (size_t i = 0; i < paths.size(); ++i) {
@@ -48,7 +44,7 @@ class Parakeet : public Recognizer {
       results.push_back(read_path(paths[i], tokenizer_,
                                   {.blank = config_.blank,
                                    .row_seconds = static_cast<double>(config_.reduction) * hearing::kHop / kHearingRate,
-                                   .clip_seconds = static_cast<double>(clips_[i].size()) / kHearingRate,
+                                   .clip_seconds = static_cast<double>(network_->lengths()[i]) / kHearingRate,
                                    .in_segments = in_segments_}));
     }
     return results;
@@ -72,7 +68,6 @@ class Parakeet : public Recognizer {
   Weights weights_;
   std::optional<Network> network_;
 
-  std::vector<std::vector<float>> clips_;
   bool in_segments_ = false;
   bool pending_ = false;
 };

@@ -72,6 +72,7 @@ class TransformerLoader {
     weights.output = weights.embedding;
     if (output != embedding) weights.output = load_.linear({{output, config_.vocabulary}}, config_.width);
     if (checkpoint_.gguf() != nullptr) refuse_unread_tensors();
+    load_.finish();
     return weights;
   }
 

@@ -36,6 +36,10 @@ void Batch::begin() {
   barrier(context_.borrowed ? kAnyWork : kOwnWork, kOwnWork);
 }
 
+bool Batch::clear() noexcept {
+  return fence_is_clear_ && context_.api.vkResetCommandPool(context_.device, pool_, 0) == VK_SUCCESS;
+}
+
 void Batch::barrier(const Scope& before, const Scope& after) {
   const VkMemoryBarrier memory{.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
                                .srcAccessMask = before.writes,
@@ -57,6 +61,7 @@ void Batch::end() {
 
 void Batch::submit() {
   mark_->mapped()[0] = std::byte{0};
+  fence_is_clear_ = false;
   context_.submit(commands_, fence_);
   running_ = true;
 }
@@ -74,6 +79,7 @@ void Batch::wait() {
   if (status == VK_NOT_READY) status = api.vkWaitForFences(context_.device, 1, &fence_, VK_TRUE, UINT64_MAX);
   check(status, "waiting for the device");
   check(api.vkResetFences(context_.device, 1, &fence_), "vkResetFences");
+  fence_is_clear_ = true;
   if (mark_->mapped()[0] == std::byte{0}) refuse_dropped_work("Vulkan");
 }
 

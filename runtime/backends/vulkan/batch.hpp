@@ -39,6 +39,8 @@ class Batch {
   void submit();
   /// Returns at once when nothing is running. Throws an Error when the mark is missing.
   void wait();
+  /// Drops what was recorded, and gives whether the batch is fit for another use.
+  bool clear() noexcept;
 
  private:
   const Context& context_;
@@ -48,6 +50,7 @@ class Batch {
   VkCommandBuffer commands_ = VK_NULL_HANDLE;
   VkFence fence_ = VK_NULL_HANDLE;
   bool running_ = false;
+  bool fence_is_clear_ = true;
 };
 
 }  // namespace spate::backends::vulkan

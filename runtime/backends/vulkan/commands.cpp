@@ -23,19 +23,11 @@ std::vector<bool> runs_with_transfers(const hal::Plan& plan) {
 
 }  // namespace
 
-Commands::Commands(const Context& context, Staging& staging, const hal::Plan& plan)
-    : context_(context), grids_offset_(hal::round_up(plan.dynamic_bytes, 16)), batch_(context) {
+Commands::Commands(const Context& context, Staging& staging, TimedBatches& batches, const hal::Plan& plan)
+    : context_(context), grids_offset_(hal::round_up(plan.dynamic_bytes, 16)), timed_(batches.take(1 + plan.timestamps())) {
   allocate_inputs(plan);
   create_descriptor_pool(plan);
   if (plan.readback_bytes != 0) readback_ = Memory::allocate(context, plan.readback_bytes, Place::Host);
-  if (context.timestamp_bits != 0) {
-    queries_ = 1 + plan.timestamps();
-    timestamps_ = context.create(context.api.vkCreateQueryPool, context.api.vkDestroyQueryPool,
-                                 {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
-                                  .queryType = VK_QUERY_TYPE_TIMESTAMP,
-                                  .queryCount = queries_},
-                                 cleanup_);
-  }
   record(plan, staging);
 }
 
@@ -78,11 +70,11 @@ void Commands::record(const hal::Plan& plan, Staging& staging) {
   const DeviceApi& api = context_.api;
   VkCommandBuffer commands = batch_.commands();
   const auto stamp = [&](uint32_t query) {
-    if (timestamps_ != VK_NULL_HANDLE)
-      api.vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, timestamps_, query);
+    if (timed_->timestamps != VK_NULL_HANDLE)
+      api.vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, timed_->timestamps, query);
   };
   batch_.begin();
-  if (timestamps_ != VK_NULL_HANDLE) api.vkCmdResetQueryPool(commands, timestamps_, 0, queries_);
+  if (timed_->timestamps != VK_NULL_HANDLE) api.vkCmdResetQueryPool(commands, timed_->timestamps, 0, timed_->queries);
   if (staged_inputs_) {
     batch_.copy(staged_inputs_->whole(), inputs_->whole());
     batch_.barrier(kTransfers, kKernels | kLaunches);
@@ -174,9 +166,9 @@ void Commands::submit(const hal::Inputs& inputs) {
 }
 
 std::vector<double> Commands::timestamps() {
-  if (timestamps_ == VK_NULL_HANDLE) return {};
-  std::vector<uint64_t> ticks(queries_);
-  check(context_.api.vkGetQueryPoolResults(context_.device, timestamps_, 0, queries_, std::span(ticks).size_bytes(),
+  if (timed_->timestamps == VK_NULL_HANDLE) return {};
+  std::vector<uint64_t> ticks(timed_->queries);
+  check(context_.api.vkGetQueryPoolResults(context_.device, timed_->timestamps, 0, timed_->queries, std::span(ticks).size_bytes(),
                                            ticks.data(), sizeof ticks[0],
                                            VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
         "vkGetQueryPoolResults");

@@ -1,13 +1,14 @@
 #pragma once
 
 #include "spate/runtime/backends/vulkan/staging.hpp"
+#include "spate/runtime/backends/vulkan/timed_batches.hpp"
 
 namespace spate::backends::vulkan {
 
 /// A command buffer that is recorded once.
 class Commands final : public hal::Commands {
  public:
-  Commands(const Context& context, Staging& staging, const hal::Plan& plan);
+  Commands(const Context& context, Staging& staging, TimedBatches& batches, const hal::Plan& plan);
 
   void submit(const hal::Inputs& inputs) override;
   void wait() override { batch_.wait(); }
@@ -31,10 +32,9 @@ class Commands final : public hal::Commands {
   std::unique_ptr<Memory> readback_;
   Cleanup cleanup_;
   VkDescriptorPool descriptors_ = VK_NULL_HANDLE;
-  VkQueryPool timestamps_ = VK_NULL_HANDLE;
-  uint32_t queries_ = 0;
   const hal::Pipeline* bound_ = nullptr;
-  Batch batch_;
+  TimedBatches::Lent timed_;
+  Batch& batch_ = timed_->batch;
 };
 
 }  // namespace spate::backends::vulkan

@@ -32,7 +32,7 @@ uint32_t multiprocessors(const Context& context) {
 class Device final : public hal::Device {
  public:
   /// From whatever a Context is made of.
-  explicit Device(const auto& origin) : context_(origin), staging_(context_) {
+  explicit Device(const auto& origin) : context_(origin), staging_(context_), batches_(context_) {
     const Adapter& adapter = context_.adapter;
     const VkPhysicalDeviceLimits& limits = adapter.properties.limits;
     const bool sized = context_.controls_subgroup_size;
@@ -101,12 +101,13 @@ class Device final : public hal::Device {
     return std::make_unique<Pipeline>(context_, kernel.info, program);
   }
   std::unique_ptr<hal::Commands> prepare(const hal::Plan& plan) override {
-    return std::make_unique<Commands>(context_, staging_, plan);
+    return std::make_unique<Commands>(context_, staging_, batches_, plan);
   }
 
  private:
   Context context_;
   Staging staging_;
+  TimedBatches batches_;
 };
 
 }  // namespace

@@ -25,7 +25,8 @@ class Parakeets : public test::ListeningTest {
     const auto weights = hearing::load_weights<Weights>(checkpoint, {.device = &device()}, precision, config);
     Network network(device(), registry, config, weights, precision, std::bit_ceil(batch.size()));
     const auto clips = reference.clips(batch);
-    const auto paths = network.run(clips);
+    network.take(clips);
+    const auto paths = network.run();
     const size_t rows = network.bucket_for(clips).rows;
     const size_t stride = config.logits_stride();
     for (size_t i = 0; i < batch.size(); ++i) {

@@ -83,8 +83,8 @@ TEST(Transcripts, ClipsAreBatchedPlacedInTimeAndWrittenInEachForm) {
   AudioReader audio(wav, "it", kHearingRate);
   std::vector<size_t> batches;
   const Transcript transcript =
-      transcribe(audio, 2, [&](const std::vector<std::vector<float>>& clips) -> std::vector<Heard> {
-        batches.push_back(clips.size());
+      transcribe(audio, 2, [&](const std::shared_ptr<const Clips>& clips) -> std::vector<Heard> {
+        batches.push_back(clips->size());
         if (batches.size() == 2)
           return {{.segments = {{" Thank you.", 0, 1}}, .no_speech = 0.9F, .log_probability = -2}};
         return {{.segments = {{" One <b>", 1, 1.5}}, .language = "en"}, {.segments = {{" --> two\n\n3", 1, 99}}}};

@@ -16,7 +16,7 @@ import transformers
 from safetensors.torch import save_file
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[3] / "tools/bench"))
-from random_vision_model import TINY, picture, save_idefics3, save_tiny_qwen3_5
+from random_vision_model import TINY, load_processor, picture, save_idefics3, save_tiny_qwen3_5
 
 PICTURES = {"wide": (151, 67), "tall": (37, 90), "dot": (1, 1), "strip": (199, 1), "exact": (78, 52), "twin": (151, 67)}
 PICTURES |= {"large": (1201, 803)}
@@ -55,7 +55,7 @@ def main(folder):
     save_tiny_qwen3_5(folder / "qwen3_5")
     expected = {}
     for kind in ("idefics3", "qwen3_5"):
-        processor = transformers.AutoProcessor.from_pretrained(folder / kind)
+        processor = load_processor(folder / kind)
         model = transformers.AutoModelForImageTextToText.from_pretrained(folder / kind, dtype=torch.float32)
         for name, image in images.items():
             for detail in ("high", "low"):

@@ -6,14 +6,13 @@ import argparse
 import sys
 import tempfile
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 import torch
 import transformers
 
 from . import listening, speaking
-from .work import Work, Wrong, median_seconds, serve
+from .work import Work, Wrong, median_seconds, our_seconds, serve
 
 MODELS = ["kokoro", "whisper", "parakeet"]
 
@@ -36,9 +35,11 @@ def _cell(work: Work, backend: str, peer_seconds: float, options: argparse.Names
     chosen = [f"--precision={options.precision}"] if options.precision else []
     with serve(options.program, work.model, [f"--backend={backend}", *chosen]) as hub:
         print(f"{work.name} on {backend}: {work.check(work.ours(hub))}", file=sys.stderr)
-        seconds = median_seconds(partial(work.ours, hub), options.runs)
+        seconds, whole = our_seconds(work, hub, options.runs)
     ratio, goal = peer_seconds / seconds, work.goals.get(backend)
     verdict = "" if goal is None else f", {'meets' if ratio >= goal else 'misses'} {goal}"
+    if work.upload_apart:
+        verdict += f"; with the upload {peer_seconds / whole:.2f} ({1e3 * whole:,.1f} ms)"
     return f"**{ratio:.2f}** ({1e3 * seconds:,.1f} ms){verdict}"
 
 

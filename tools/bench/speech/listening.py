@@ -196,7 +196,7 @@ def parakeet(folder: Path, small: bool) -> Iterator[Work]:
             f"transformers, in batches of {batch}": partial(hear, peer, clips, batch) for batch in batches
         }
         name = f"Parakeet {'in miniature' if small else '0.6B'}, {name}"
-        return Work(name, folder, goals, _request(np.tile(clip, copies)), check, peers)
+        return Work(name, folder, goals, _request(np.tile(clip, copies)), check, peers, upload_apart=copies > 1)
 
     yield work("11 s", 11, 1, SHORT_GOALS)
     yield work("58 s" if small else "an hour", 29, 2 if small else 124, {"cuda": 1.2, "vulkan": 0.8})

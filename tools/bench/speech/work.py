@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
+import http.client
 import json
 import re
 import statistics
 import subprocess
 import time
-import urllib.error
-import urllib.request
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -24,19 +23,21 @@ class Wrong(Exception):
     """Our result isn't right, so it gets no time."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Hub:
     """A server whose one model is called m."""
 
-    url: str
+    port: int
+    uploaded_at: float = 0  # When the last request's last byte had gone, by time.perf_counter.
 
     def post(self, path: str, body: bytes, kind: str) -> bytes:
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        try:
-            with direct.open(urllib.request.Request(self.url + path, body, {"Content-Type": kind})) as answer:
-                return bytes(answer.read())
-        except urllib.error.HTTPError as refusal:
-            raise Wrong(json.load(refusal)["error"]["message"]) from None
+        with closing(http.client.HTTPConnection("127.0.0.1", self.port)) as connection:
+            connection.request("POST", path, body, {"Content-Type": kind})
+            self.uploaded_at = time.perf_counter()
+            answer = connection.getresponse()
+            if answer.status != 200:
+                raise Wrong(json.load(answer)["error"]["message"])
+            return answer.read()
 
 
 @contextmanager
@@ -48,8 +49,8 @@ def serve(program: Path, model: Path, options: list[str]) -> Iterator[Hub]:
             said = ""
             for line in process.stderr:
                 said += line
-                if found := re.match(r"serving on (\S+)", line):
-                    yield Hub(found[1])
+                if found := re.match(r"serving on \S+:(\d+)", line):
+                    yield Hub(int(found[1]))
                     return
             raise SystemExit(f"the hub didn't start: {said}")
         finally:
@@ -65,6 +66,8 @@ class Work:
     ours: Callable[[Hub], bytes]
     check: Callable[[bytes], str]  # Raises Wrong, or says how near the result is.
     peers: dict[str, Callable[[], Any]]  # The fastest of them counts. Each leaves its result on the host.
+    # The peer starts with its samples in memory. A long upload would swamp the comparison, so it is timed apart.
+    upload_apart: bool = False
 
 
 def median_seconds(work: Callable[[], Any], runs: int) -> float:
@@ -74,3 +77,15 @@ def median_seconds(work: Callable[[], Any], runs: int) -> float:
         work()
         times.append(time.perf_counter() - start)
     return statistics.median(times)
+
+
+def our_seconds(work: Work, hub: Hub, runs: int) -> tuple[float, float]:
+    """The medians of what is compared with the peer, and of the whole request."""
+    compared, whole = [], []
+    for _ in range(runs):
+        start = time.perf_counter()
+        work.ours(hub)
+        end = time.perf_counter()
+        whole.append(end - start)
+        compared.append(end - (hub.uploaded_at if work.upload_apart else start))
+    return statistics.median(compared), statistics.median(whole)
