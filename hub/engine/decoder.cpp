@@ -181,7 +181,8 @@ void Decoder::write(const Inputs& inputs, std::span<const Token> tokens, std::sp
   for (size_t i = 0; i < streams.size(); ++i) {
     in(batch.positions)[i] = streams[i].position;
     in(batch.slots)[i] = streams[i].place.slot;
-    std::ranges::copy(streams[i].place.pages, in(batch.pages) + (i * batch.pages_stride));
+    std::ranges::transform(streams[i].place.pages, in(batch.pages) + (i * batch.pages_stride),
+                           [&](uint32_t page) { return cache_.entry_for(page); });
   }
   device_.write(inputs.words, std::as_bytes(std::span(words)));
 }

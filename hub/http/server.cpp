@@ -9,6 +9,7 @@
 #include "spate/compiler/base/fail.hpp"
 #include "spate/compiler/base/file.hpp"
 #include "spate/hub/base/allowance.hpp"
+#include "spate/hub/base/huge_pages.hpp"
 #include "spate/hub/http/json.hpp"
 
 namespace spate::hub::http {
@@ -235,7 +236,7 @@ class Server::State {
       if (!large && bytes > options_.body_bytes) {
         large = large_bodies_.take(1, call.client_left);
         // Growing by doubling would copy it again and again, into pages that are new each time.
-        content.reserve(request.get_header_value_u64("Content-Length"));
+        reserve_to_fill(content, request.get_header_value_u64("Content-Length"));
       }
       content.append(more, count);
       return (bytes += count) <= most_bytes(route);

@@ -6,6 +6,17 @@
 #include "spate/compiler/base/fail.hpp"
 
 namespace spate::hub {
+namespace {
+
+uint32_t planes_to_weave(const DeviceInfo& device, uint32_t planes, uint64_t plane_bytes) {
+  // Offsets stay within 32 bits. A software driver is quick only with what fits a binding.
+  const uint64_t most_bytes = std::min(device.view_bytes, uint64_t{1} << (device.kind == DeviceKind::Gpu ? 32 : 27));
+  auto count = static_cast<uint32_t>(std::clamp<uint64_t>(most_bytes / plane_bytes, 1, planes));
+  while (planes % count != 0) --count;
+  return count;
+}
+
+}  // namespace
 
 uint64_t CacheShape::state_bytes() const {
   const uint64_t numbers =
@@ -30,22 +41,37 @@ Cache::Cache(Device& device, const CacheShape& shape, Scalar scalar, uint32_t sl
               .state = device.allocate<float>(numbers)};
   }
 
-  const uint32_t buffers = 2 * shape.attention_layers;
-  if (buffers == 0) return;
+  const uint32_t planes = 2 * shape.attention_layers;
+  if (planes == 0) return;
   const DeviceInfo& info = device.info();
   uint64_t most_bytes = std::min(info.view_bytes, uint64_t{2} * UINT32_MAX);
-  if (info.memory_bytes != 0) most_bytes = std::min(most_bytes, info.memory_bytes / buffers);
+  if (info.memory_bytes != 0) most_bytes = std::min(most_bytes, info.memory_bytes / planes);
   most_pages_ = static_cast<uint32_t>(std::clamp<uint64_t>(most_bytes / page_bytes_, 1, most_pages));
-  const Charge charge(accounts_.pages);
-  for (uint32_t i = 0; i < buffers; ++i) paged_.emplace_back(device, most_pages_ * page_bytes_);
+  woven_ = planes_to_weave(info, planes, most_pages_ * page_bytes_);
+  reserve(planes);
+  if (resizes_in_place()) return;
 
   // Addresses can run out. While one sequence still fits, a lower limit is better than copying.
   const auto reserved = static_cast<uint64_t>(std::ranges::count_if(paged_, &ElasticBuffer::in_place));
-  const auto fewer = static_cast<uint32_t>(most_pages_ * reserved / buffers);
-  if (reserved == buffers || fewer < std::max(most_pages / slots, 1U)) return;
-  most_pages_ = fewer;
+  const auto fewer = static_cast<uint32_t>(most_pages_ * reserved / paged_.size());
+  if (fewer >= std::max(most_pages / slots, 1U)) {
+    most_pages_ = fewer;
+  } else {
+    woven_ = 1;  // A copy needs room for one buffer more.
+  }
+  reserve(planes);
+}
+
+void Cache::reserve(uint32_t planes) {
+  const Charge charge(accounts_.pages);
   paged_.clear();
-  for (uint32_t i = 0; i < buffers; ++i) paged_.emplace_back(device, most_pages_ * page_bytes_);
+  for (uint32_t i = 0; i < planes / woven_; ++i) paged_.emplace_back(device_, most_pages_ * stride());
+}
+
+Buffer Cache::plane(size_t index) const {
+  const Buffer& whole = paged_.at(index / woven_).buffer();
+  const uint64_t offset = index % woven_ * page_bytes_;
+  return offset == 0 ? whole : whole.view(offset, whole.bytes() - offset);
 }
 
 bool Cache::resizes_in_place() const { return std::ranges::all_of(paged_, &ElasticBuffer::in_place); }
@@ -58,10 +84,10 @@ void Cache::resize(uint32_t pages) {
   const Charge charge(accounts_.pages);
   pages_ = std::min(pages, pages_);
   try {
-    for (ElasticBuffer& buffer : paged_) buffer.resize(pages * page_bytes_);
+    for (ElasticBuffer& buffer : paged_) buffer.resize(pages * stride());
   } catch (const OutOfMemory&) {
     // By copy this can be refused too, and then the next resize evens the layers out.
-    for (ElasticBuffer& buffer : paged_) buffer.resize(pages_ * page_bytes_);
+    for (ElasticBuffer& buffer : paged_) buffer.resize(pages_ * stride());
     throw;
   }
   pages_ = pages;
@@ -71,10 +97,10 @@ void Cache::move(std::span<const PageMove> moves) {
   Recorder recorder(device_);
   const auto in_a_row = [](const PageMove& a, const PageMove& b) { return b.from == a.from + 1 && b.to == a.to + 1; };
   for (const auto run : moves | std::views::chunk_by(in_a_row)) {
-    const uint64_t bytes = run.size() * page_bytes_;
+    const uint64_t bytes = run.size() * stride();
     for (const ElasticBuffer& paged : paged_) {
-      recorder.copy(paged.buffer().view(run[0].from * page_bytes_, bytes),
-                    paged.buffer().view(run[0].to * page_bytes_, bytes));
+      recorder.copy(paged.buffer().view(run[0].from * stride(), bytes),
+                    paged.buffer().view(run[0].to * stride(), bytes));
     }
   }
   recorder.finish().run();
@@ -100,11 +126,11 @@ void Cache::restore_state(uint32_t slot) {
 }
 
 uint64_t Cache::bytes_at(uint32_t pages) const {
-  return paged_.empty() ? 0 : paged_.size() * paged_[0].held_at(pages * page_bytes_);
+  return paged_.empty() ? 0 : paged_.size() * paged_[0].held_at(pages * stride());
 }
 
 uint32_t Cache::snug_pages(uint32_t pages) const {
-  return paged_.empty() ? pages : static_cast<uint32_t>(paged_[0].snug_size(pages * page_bytes_) / page_bytes_);
+  return paged_.empty() ? pages : static_cast<uint32_t>(paged_[0].snug_size(pages * stride()) / stride());
 }
 
 }  // namespace spate::hub

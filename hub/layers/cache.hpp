@@ -75,10 +75,15 @@ class Cache {
   uint32_t snug_pages(uint32_t pages) const;
   const MemoryAccount& page_memory() const { return accounts_.pages; }
 
-  Pages attention(size_t layer) const { return {paged_.at(2 * layer).buffer(), paged_.at((2 * layer) + 1).buffer()}; }
+  Pages attention(size_t layer) const { return {plane(2 * layer), plane((2 * layer) + 1)}; }
+  /// What a page table holds for a page: its place in each layer's Pages, which can have gaps.
+  uint32_t entry_for(uint32_t page) const { return page * woven_; }
   const States& recurrent(size_t layer) const { return recurrent_.at(layer); }
 
  private:
+  Buffer plane(size_t index) const;
+  void reserve(uint32_t planes);
+  uint64_t stride() const { return woven_ * page_bytes_; }
   std::vector<Buffer> states_of(uint32_t slot) const;
 
   Device& device_;
@@ -87,7 +92,10 @@ class Cache {
   uint32_t most_pages_;
   uint32_t pages_ = 0;
   CacheAccounts accounts_;
-  std::vector<ElasticBuffer> paged_;  ///< Each layer's keys, then its values.
+  /// A plane is one layer's keys or its values. This many share a buffer, and take turns in it page by page. Drivers
+  /// round each buffer up and take time to resize it, so few are better.
+  uint32_t woven_ = 1;
+  std::vector<ElasticBuffer> paged_;
   std::vector<States> recurrent_;
   std::map<uint32_t, std::vector<std::vector<std::byte>>> saved_;
 };

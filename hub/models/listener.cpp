@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "spate/compiler/base/fail.hpp"
+#include "spate/compiler/base/parallel.hpp"
 #include "spate/hub/base/samples.hpp"
 #include "spate/hub/layers/hearing/log_mel.hpp"
 
@@ -53,11 +54,13 @@ void check_clips(std::span<const std::vector<float>> clips, uint32_t most) {
   // Far above full scale, and far below where a frame's power would overflow.
   constexpr float kLoudest = 1e10F;
   if (clips.empty() || clips.size() > most) fail("the model takes 1 to {} clips together, not {}", most, clips.size());
-  for (const std::vector<float>& clip : clips) {
+  std::vector<size_t> unfit(clips.size());
+  run_in_parallel(clips.size(), [&](size_t i) { unfit[i] = first_beyond(clips[i], kLoudest); });
+  for (size_t i = 0; i < clips.size(); ++i) {
+    const std::vector<float>& clip = clips[i];
     if (clip.empty() || clip.size() > kLongestClip)
       fail("a clip has 1 to {} samples, not {}", kLongestClip, clip.size());
-    if (const size_t unfit = first_beyond(clip, kLoudest); unfit < clip.size())
-      fail("sample {} of a clip is {}, which is no sound", unfit, clip[unfit]);
+    if (unfit[i] < clip.size()) fail("sample {} of a clip is {}, which is no sound", unfit[i], clip[unfit[i]]);
   }
 }
 

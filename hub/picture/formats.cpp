@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "spate/compiler/base/fail.hpp"
+#include "spate/hub/base/huge_pages.hpp"
 
 namespace spate::hub::pictures {
 
@@ -12,7 +13,7 @@ Picture picture_of_size(uint32_t width, uint32_t height) {
   if (std::max(width, height) > kLongestPictureSide)
     fail("too long: {} by {} pixels, and a side can have {}", width, height, kLongestPictureSide);
   Picture picture{.width = width, .height = height};
-  picture.rgb.reserve(3 * pixels);
+  reserve_to_fill(picture.rgb, 3 * pixels);
   return picture;
 }
 

@@ -49,9 +49,11 @@ class Device : public Resource {
   virtual std::unique_ptr<Memory> allocate_on_host(uint64_t /*bytes*/) { return nullptr; }
   /// Addresses with no memory behind them. Null when the device can't do that.
   virtual std::unique_ptr<Memory> reserve(uint64_t /*bytes*/) { return nullptr; }
-  /// Puts memory behind whole granules of a reservation, until the result is destroyed, when no work may be using
-  /// them. Null when the device is out of memory.
+  /// Puts memory behind whole granules of a reservation, until the result is destroyed. Null when the device is out of
+  /// memory.
   virtual std::unique_ptr<Resource> commit(const Range& /*range*/) { return nullptr; }
+  /// Comes before such results are destroyed, once for any row of them. No work may be using the range.
+  virtual void uncommit(const Range& /*range*/) noexcept {}
   /// Waits for all submitted work. Only a device that reserves needs it.
   virtual void finish() {}
 

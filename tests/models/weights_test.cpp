@@ -66,6 +66,7 @@ class WeightKernels : public test::ModelTest {
       const std::string name = tensor.substr(0, tensor.rfind('.'));
       const std::vector<uint64_t>& shape = file.at(tensor).shape;
       const Linear linear = load.linear({{name, static_cast<uint32_t>(shape[0])}}, static_cast<uint32_t>(shape[1]));
+      load.finish();
       const StoredMatrix matrix{linear.parts[0], load.numbers(name + ".numbers", shape)};
       SCOPED_TRACE(name);
       const bool interpreted = backend() == Backend::Cpu;

@@ -98,9 +98,9 @@ def _squeeze(hub: Hub, rival: Rival, reserve: int, goals: Goals) -> bool:
     threading.Thread(target=hub.call, args=("/v1/completions", long), daemon=True).start()
     time.sleep(0.03)
     start = time.monotonic()
-    answer = hub.call("/hub/yield", {"bytes": spare // 4})
+    answer = hub.call("/hub/yield", {"bytes": spare // 2})
     took = time.monotonic() - start
-    print(f"asked for {spare // 4 // MIB} MiB: {answer['released'] // MIB} MiB in {1e3 * took:.0f} ms")
+    print(f"asked for {spare // 2 // MIB} MiB: {answer['released'] // MIB} MiB in {1e3 * took:.0f} ms")
 
     rival.take(rival.free() - reserve + min(spare // 8, reserve // 2))
     seconds = _seconds_until(lambda: rival.free() >= reserve)

@@ -16,6 +16,11 @@ class Arena {
   BufferOf<T> of(uint64_t count) {
     return BufferOf<T>(space_.take(count * sizeof(T)));
   }
+  /// For what the host writes and a kernel reads once. It counts as if it were on the device, where it may have to be.
+  template <typename T>
+  BufferOf<T> on_host(uint64_t count) {
+    return BufferOf<T>(space_.take_on_host(count * sizeof(T)));
+  }
 
   uint64_t bytes() const { return space_.bytes(); }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 #include <numbers>
 
 namespace spate::hub::hearing {
@@ -65,7 +66,7 @@ kernels::MelFilters make_mel_filters(Loader& loader, const MelSettings& settings
 
 LogMel::LogMel(Arena& arena, const MelSettings& settings, uint32_t most_clips, uint32_t most_frames)
     : clips_(arena.of<kernels::Clip>(most_clips)),
-      samples_(arena.of<float>(uint64_t{most_clips} * most_frames * kHop)),
+      samples_(arena.on_host<float>(uint64_t{most_clips} * most_frames * kHop)),
       signal_(arena.of<float>(uint64_t{most_clips} * most_frames * kHop)),
       spectrum_(arena.of<float>(uint64_t{most_clips} * (most_frames + 1) * (settings.frame + 2))),
       levels_(arena.of<float>(uint64_t{most_clips} * (most_frames + 1) * settings.mels)),
@@ -74,13 +75,18 @@ LogMel::LogMel(Arena& arena, const MelSettings& settings, uint32_t most_clips, u
 
 void LogMel::upload(Device& device, std::span<const std::vector<float>> samples,
                     std::vector<kernels::Clip> clips) const {
+  // One core would take a fifth as long over a batch as a large GPU does.
+  std::vector<std::future<void>> copies;
   uint32_t next = 0;
   for (size_t i = 0; i < samples.size(); ++i) {
     clips.at(i).first_sample = next;
     clips[i].samples = static_cast<uint32_t>(samples[i].size());
-    device.write(samples_.slice(next, samples[i].size()), std::as_bytes(std::span(samples[i])));
+    copies.push_back(std::async(i == 0 ? std::launch::deferred : std::launch::async, [&, next, i] {
+      device.write(samples_.slice(next, samples[i].size()), std::as_bytes(std::span(samples[i])));
+    }));
     next += clips[i].samples;
   }
+  for (std::future<void>& copy : copies) copy.get();
   device.write(clips_, std::as_bytes(std::span(clips)));
 }
 

@@ -31,6 +31,7 @@ class Memory final : public hal::Memory {
   VkBuffer buffer() const { return buffer_; }
   VkBufferUsageFlags usage() const { return usage_; }
   hal::Range whole() const { return {.memory = this, .bytes = bytes_}; }
+  bool is_mapped() const { return mapped_ != nullptr; }
   std::span<std::byte> mapped() const { return {mapped_, bytes_}; }
 
  private:

@@ -26,13 +26,14 @@ std::unique_ptr<hal::Resource> bind_sparsely(const Context& context, const hal::
   auto binding = std::make_unique<SparseBinding>();
   binding->cleanup.add([&context, allocation] { vmaFreeMemory(context.allocator, allocation); });
   context.bind(buffer, {range.offset, range.bytes, place.deviceMemory, place.offset});
-  binding->cleanup.add([&context, buffer, range] {
-    try {
-      context.bind(buffer, {range.offset, range.bytes, VK_NULL_HANDLE});
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the memory is freed anyway, and later work reports why.
-    }
-  });
   return binding;
+}
+
+void unbind_sparsely(const Context& context, const hal::Range& range) noexcept {
+  try {
+    context.bind(buffer_of(range), {range.offset, range.bytes, VK_NULL_HANDLE});
+  } catch (...) {  // NOLINT(bugprone-empty-catch): the memory is freed anyway, and later work reports why.
+  }
 }
 
 }  // namespace spate::backends::vulkan

@@ -4,7 +4,8 @@
 
 namespace spate::backends::vulkan {
 
-/// As hal::Device::commit, for a range of a sparse buffer.
+/// As hal::Device::commit and uncommit, for a range of a sparse buffer.
 std::unique_ptr<hal::Resource> bind_sparsely(const Context& context, const hal::Range& range);
+void unbind_sparsely(const Context& context, const hal::Range& range) noexcept;
 
 }  // namespace spate::backends::vulkan

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "spate/runtime/core/detail/pool.hpp"
+#include "spate/runtime/core/detail/trace.hpp"
 
 namespace spate {
 namespace {
@@ -51,10 +52,12 @@ void Allocation::commit(uint64_t bytes) {
 }
 
 void Allocation::release_beyond(uint64_t bytes) {
-  const uint64_t before = committed();
-  while (!pieces_.empty() && (pieces_.size() == 1 ? 0 : pieces_[pieces_.size() - 2].end) >= bytes) pieces_.pop_back();
-  if (committed() == before) return;
-  pool_.note_released(before - committed());
+  if (pieces_.empty()) return;
+  const uint64_t kept = committed_at(bytes);
+  if (kept >= committed()) return;
+  const detail::Traced traced("release");
+  pool_.uncommit({memory_.get(), kept, committed() - kept});
+  while (committed() > kept) pieces_.pop_back();
   charge(committed(), committed());
 }
 

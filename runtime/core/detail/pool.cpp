@@ -52,9 +52,10 @@ std::unique_ptr<hal::Resource> Pool::commit(const hal::Range& range) {
   return backing;
 }
 
-void Pool::note_released(uint64_t bytes) {
+void Pool::uncommit(const hal::Range& range) {
+  if (!exiting()) device_.uncommit(range);
   const std::scoped_lock lock(mutex_);
-  stats_.used -= bytes;
+  stats_.used -= range.bytes;
 }
 
 std::shared_ptr<Allocation> Pool::wrap(std::unique_ptr<hal::Memory> memory) {

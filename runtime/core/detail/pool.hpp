@@ -19,9 +19,9 @@ class Pool {
   std::shared_ptr<Allocation> allocate(uint64_t bytes);
   /// Memory that the pool didn't make, and never hands out again.
   std::shared_ptr<Allocation> wrap(std::unique_ptr<hal::Memory> memory);
-  /// Memory for part of a reservation, which counts as used until it is noted as released.
+  /// Memory for part of a reservation, which counts as used until it is uncommitted.
   std::unique_ptr<hal::Resource> commit(const hal::Range& range);
-  void note_released(uint64_t bytes);
+  void uncommit(const hal::Range& range);
   /// Whether any allocation is alive.
   bool in_use() const;
   void give_back(std::unique_ptr<hal::Memory> memory);
