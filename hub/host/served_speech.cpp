@@ -76,8 +76,10 @@ Transcript ServedListener::transcribe(AudioReader& audio, const Listening& liste
         const auto heard = std::make_shared<std::optional<std::vector<Heard>>>();
         run(
             [this, heard, listening, waiting = clips] mutable {
-              if (waiting) recognizer_->begin(*std::exchange(waiting, nullptr), listening);
-              return (*heard = recognizer_->advance()).has_value();
+              if (!waiting) return (*heard = recognizer_->advance()).has_value();
+              // A step of its own, as the first may compile kernels.
+              recognizer_->begin(*std::exchange(waiting, nullptr), listening);
+              return false;
             },
             client_left);
         return std::move(**heard);

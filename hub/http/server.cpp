@@ -226,8 +226,8 @@ class Server::State {
   }
 
   /// Gives what a large body holds.
-  std::shared_ptr<void> read_body(const Route& route, const httplib::Request& request, const httplib::ContentReader& reader,
-                                  const httplib::Response& response, Call& call) {
+  std::shared_ptr<void> read_body(const Route& route, const httplib::Request& request,
+                                  const httplib::ContentReader& reader, const httplib::Response& response, Call& call) {
     constexpr uint64_t kPartOverhead = 1024;
     uint64_t bytes = 0;
     std::optional<std::shared_ptr<void>> large;

@@ -56,9 +56,10 @@ Cache::Cache(Device& device, const CacheShape& shape, Scalar scalar, uint32_t sl
   const auto fewer = static_cast<uint32_t>(most_pages_ * reserved / paged_.size());
   if (fewer >= std::max(most_pages / slots, 1U)) {
     most_pages_ = fewer;
-  } else {
-    woven_ = 1;  // A copy needs room for one buffer more.
+    reserve(planes);
+    if (resizes_in_place()) return;
   }
+  woven_ = 1;  // A copy needs room for one buffer more.
   reserve(planes);
 }
 

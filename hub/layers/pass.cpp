@@ -124,13 +124,13 @@ Pass::Projection Pass::multiply(const Linear& linear, const Buffer& x) {
   if (at_once < linear.rows) result.sums = result.sums.slice(0, uint64_t{batch_.tokens} * result.stride);
   for (uint32_t first = 0; first < linear.rows; first += at_once) {
     const uint32_t rows = std::min(at_once, linear.rows - first);
-    result.splits = kernels::matmul_in_splits(in(plan_.scalar),
-                                              {.a = x,
-                                               .b = expands ? expand(linear, first, rows) : Buffer(linear.parts[0].words),
-                                               .shape = {.m = batch_.tokens, .n = rows, .k = padded(linear.columns)},
-                                               .sums = result.sums,
-                                               .all_columns = linear.rows,
-                                               .first_column = first});
+    result.splits = kernels::matmul_in_splits(
+        in(plan_.scalar), {.a = x,
+                           .b = expands ? expand(linear, first, rows) : Buffer(linear.parts[0].words),
+                           .shape = {.m = batch_.tokens, .n = rows, .k = padded(linear.columns)},
+                           .sums = result.sums,
+                           .all_columns = linear.rows,
+                           .first_column = first});
   }
   return result;
 }

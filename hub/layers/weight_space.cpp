@@ -42,7 +42,7 @@ void WeightSpace::write(const Buffer& to, std::span<const std::byte> bytes) cons
 std::future<void> WeightSpace::begin_write(const Buffer& to, std::span<const std::byte> bytes) const {
   if (only_measures()) return {};
   if (destination_.on_progress && bytes.size() > (1 << 20)) destination_.on_progress();
-  return std::async(std::launch::async, [device = destination_.device, to, bytes] { device->write(to, bytes); });
+  return std::async([device = destination_.device, to, bytes] { device->write(to, bytes); });
 }
 
 }  // namespace spate::hub

@@ -27,7 +27,8 @@ class WeightSpace {
   Buffer take(uint64_t bytes);
   Buffer take_on_host(uint64_t bytes);
   void write(const Buffer& to, std::span<const std::byte> bytes) const;
-  /// The same on another thread. The bytes must stay until the result has been waited for, or is destroyed.
+  /// The same on another thread, if one is to be had. The bytes must stay until the result has been waited for, or is
+  /// destroyed.
   std::future<void> begin_write(const Buffer& to, std::span<const std::byte> bytes) const;
 
   bool only_measures() const { return destination_.device == nullptr; }

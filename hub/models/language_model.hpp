@@ -18,7 +18,7 @@ struct ModelShape {
   CacheShape cache;
   uint32_t width = 0;
   std::set<std::pair<uint32_t, uint32_t>> matrices;  ///< The rows and columns of those in its layers.
-  uint64_t most_expanded = 0;                       ///< As in PassPlan.
+  uint64_t most_expanded = 0;                        ///< As in PassPlan.
   uint64_t weight_bytes = 0;
   uint64_t host_bytes = 0;  ///< Of those, what stays in the host's memory where the device can read that.
   uint64_t step_bytes = 0;  ///< The weights that one token reads.

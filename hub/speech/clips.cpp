@@ -20,7 +20,8 @@ std::vector<double> block_powers(std::span<const float> samples) {
     const std::span<const float> own = samples.subspan(block * kBlock, kBlock);
     // Sums side by side become vector code. The first changes are taken apart, as one reaches into the last block.
     std::array<float, 8> sums{};
-    for (size_t i = block == 0 ? 1 : 0; i < sums.size(); ++i) sums[i] = square(own[i] - samples[(block * kBlock) + i - 1]);
+    for (size_t i = block == 0 ? 1 : 0; i < sums.size(); ++i)
+      sums[i] = square(own[i] - samples[(block * kBlock) + i - 1]);
     for (size_t at = sums.size(); at < kBlock; at += sums.size()) {
       for (size_t i = 0; i < sums.size(); ++i) sums[i] += square(own[at + i] - own[at + i - 1]);
     }

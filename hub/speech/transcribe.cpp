@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <atomic>
 #include <future>
 
 #include <fmt/ranges.h>
@@ -72,15 +73,21 @@ void check_prompt(const RecognizerFacts& model, const Listening& listening) {
 
 Transcript transcribe(AudioReader& audio, uint32_t batch, const Hear& hear, const std::function<bool()>& is_cancelled) {
   ClipCutter cutter([&](std::vector<float>& samples) { return audio.read(samples); });
-  const auto has_stopped = [&] { return is_cancelled && is_cancelled(); };
+  std::atomic<bool> has_failed = false;
+  const auto has_stopped = [&] { return has_failed || (is_cancelled && is_cancelled()); };
   Transcript transcript;
   Batch now;
   Batch next;
   now.fill(cutter, batch, has_stopped);
   while (!now.stretches.empty() && !has_stopped()) {
     std::future<void> filled;
-    if (!now.is_last) filled = std::async(std::launch::async, [&] { next.fill(cutter, batch, has_stopped); });
-    for (size_t i = 0; const Heard& heard : hear(now.clips)) add(transcript, heard, now.stretches.at(i++));
+    if (!now.is_last) filled = std::async([&] { next.fill(cutter, batch, has_stopped); });
+    try {
+      for (size_t i = 0; const Heard& heard : hear(now.clips)) add(transcript, heard, now.stretches.at(i++));
+    } catch (...) {
+      has_failed = true;  // Or the error would wait while hours of silence are read.
+      throw;
+    }
     if (now.is_last) break;
     filled.get();
     std::swap(now, next);

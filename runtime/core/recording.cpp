@@ -77,7 +77,8 @@ void Recording::State::trace_replay() const {
   if (trace == nullptr) return;
   const std::vector<double> ends = commands->timestamps();
   if (ends.empty()) return;
-  trace->add_replay(submitted, ends.back(), work.plan.profiled ? detail::step_times(work, ends) : std::vector<StepTime>());
+  trace->add_replay(submitted, ends.back(),
+                    work.plan.profiled ? detail::step_times(work, ends) : std::vector<StepTime>());
 }
 
 void Recording::State::expect_replayed() {

@@ -2,7 +2,7 @@
 
     beside_llama.py SPATE_HUB BACKEND LLAMA_BIN MODEL.gguf...
 
-LLAMA_BIN holds llama-bench and llama-batched-bench, built for that back end.
+LLAMA_BIN holds llama-bench and llama-batched-bench, built for that back end. The files are random_model.py's.
 """
 
 from __future__ import annotations
@@ -13,11 +13,12 @@ import shutil
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
 COLUMNS = ["decode", "after 4,096", "16 streams", "prefill"]
-# With the template, 4,096 tokens of random_model.py's models, which never end a reply.
+# With the template, about 4,096 tokens of random_model.py's models, which never end a reply.
 LONG_PROMPT = "7" * 4087
 
 
@@ -35,15 +36,17 @@ def _output(*command: str | Path) -> str:
     return done.stdout
 
 
-def _peak_mib(*command: str | Path) -> int:
+def _peak_mib(*command: str | Path, must_say: str = "") -> int:
     """Apart from the timings, which asking the driver would disturb."""
     before = peak = _memory_in_use()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+    with tempfile.TemporaryFile() as log, subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=log) as process:
         while process.poll() is None:
             peak = max(peak, _memory_in_use())
             time.sleep(0.01)
-    if process.returncode != 0:
-        raise SystemExit(f"{command[0]} failed")
+        log.seek(0)
+        said = log.read().decode(errors="replace")
+    if process.returncode != 0 or not re.search(must_say, said):
+        raise SystemExit(f"{command[0]} didn't do the work whose memory is compared: {said[-2000:]}")
     return peak - before
 
 
@@ -80,7 +83,8 @@ def main(hub: str, backend: str, llama: str, *models: str) -> None:
         print(model)
         for column, own, other in zip(COLUMNS, ours, theirs):
             print(f"  {column:12} {own:10.0f} {other:10.0f} tokens/s {own / other:6.2f}x")
-        own_peak = _peak_mib(hub, "chat", model, LONG_PROMPT, f"--backend={backend}", "--max-tokens=128")
+        chat = [hub, "chat", model, LONG_PROMPT, f"--backend={backend}", "--max-tokens=128", "--verbose"]
+        own_peak = _peak_mib(*chat, must_say=r"tokens: 409\d in the prompt, .* 128 in the reply")
         other_peak = _peak_mib(Path(llama) / "llama-bench", "-m", model, "-fa", "1", "-p", "0", "-d", "4096", "-r", "1")
         print(f"  {'memory':12} {own_peak:10} {other_peak:10} MiB, with 4,224 tokens")
         print(f"  first token after {_first_token_seconds(hub, backend, model):.2f} s", flush=True)

@@ -18,13 +18,12 @@ void transcribe(const CommonOptions& common, TranscribeOptions options) {
   check_prompt(facts, options.listening);
 
   const auto model = Recognizer::load(checkpoint, {&setup.device()}, setup.registry(), {common.precision});
-  const Transcript transcript =
-      transcribe(audio, model->most_clips(), [&](const std::shared_ptr<const Clips>& clips) {
-        model->begin(*clips, options.listening);
-        std::optional<std::vector<Heard>> heard;
-        while (!heard) heard = model->advance();
-        return *heard;
-      });
+  const Transcript transcript = transcribe(audio, model->most_clips(), [&](const std::shared_ptr<const Clips>& clips) {
+    model->begin(*clips, options.listening);
+    std::optional<std::vector<Heard>> heard;
+    while (!heard) heard = model->advance();
+    return *heard;
+  });
   if (transcript.segments.empty()) fmt::print(stderr, "note: no speech was heard in {:.1f} s\n", transcript.seconds);
   if (options.format == "text") write_result(transcript.text() + "\n");
   if (options.format == "json") write_result(transcript.json() + "\n");

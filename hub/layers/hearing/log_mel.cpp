@@ -81,7 +81,8 @@ void LogMel::upload(Device& device, std::span<const std::vector<float>> samples,
   for (size_t i = 0; i < samples.size(); ++i) {
     clips.at(i).first_sample = next;
     clips[i].samples = static_cast<uint32_t>(samples[i].size());
-    copies.push_back(std::async(i == 0 ? std::launch::deferred : std::launch::async, [&, next, i] {
+    const std::launch where = i == 0 ? std::launch::deferred : std::launch::deferred | std::launch::async;
+    copies.push_back(std::async(where, [&, next, i] {
       device.write(samples_.slice(next, samples[i].size()), std::as_bytes(std::span(samples[i])));
     }));
     next += clips[i].samples;

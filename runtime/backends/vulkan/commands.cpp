@@ -24,7 +24,9 @@ std::vector<bool> runs_with_transfers(const hal::Plan& plan) {
 }  // namespace
 
 Commands::Commands(const Context& context, Staging& staging, TimedBatches& batches, const hal::Plan& plan)
-    : context_(context), grids_offset_(hal::round_up(plan.dynamic_bytes, 16)), timed_(batches.take(1 + plan.timestamps())) {
+    : context_(context),
+      grids_offset_(hal::round_up(plan.dynamic_bytes, 16)),
+      timed_(batches.take(1 + plan.timestamps())) {
   allocate_inputs(plan);
   create_descriptor_pool(plan);
   if (plan.readback_bytes != 0) readback_ = Memory::allocate(context, plan.readback_bytes, Place::Host);
@@ -168,8 +170,8 @@ void Commands::submit(const hal::Inputs& inputs) {
 std::vector<double> Commands::timestamps() {
   if (timed_->timestamps == VK_NULL_HANDLE) return {};
   std::vector<uint64_t> ticks(timed_->queries);
-  check(context_.api.vkGetQueryPoolResults(context_.device, timed_->timestamps, 0, timed_->queries, std::span(ticks).size_bytes(),
-                                           ticks.data(), sizeof ticks[0],
+  check(context_.api.vkGetQueryPoolResults(context_.device, timed_->timestamps, 0, timed_->queries,
+                                           std::span(ticks).size_bytes(), ticks.data(), sizeof ticks[0],
                                            VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
         "vkGetQueryPoolResults");
   return seconds_after_first(ticks, context_.adapter.properties.limits.timestampPeriod, context_.timestamp_bits);

@@ -37,8 +37,8 @@ Trace::Trace(const std::string& path) : file_(path), has_steps_(environment("SPA
 
 void Trace::add(std::string_view name, int track, double start, double seconds, std::string_view details) {
   file_ << ",\n"
-        << fmt::format(R"({{"ph":"X","name":{:?},"pid":1,"tid":{},"ts":{:.3f},"dur":{:.3f},"args":{{{}}}}})", name, track,
-                       start * 1e6, seconds * 1e6, details);
+        << fmt::format(R"({{"ph":"X","name":{:?},"pid":1,"tid":{},"ts":{:.3f},"dur":{:.3f},"args":{{{}}}}})", name,
+                       track, start * 1e6, seconds * 1e6, details);
 }
 
 void Trace::add_host(std::string_view name, Clock::time_point start) {
@@ -55,8 +55,8 @@ void Trace::add_replay(Clock::time_point submitted, double seconds, std::span<co
   device_free_at_ = start + seconds;
   if (steps.empty()) add("replay", kDeviceTrack, start, seconds);
   for (const StepTime& step : steps) {
-    add(step.kernel ? step.kernel->info().id() : std::string(step.action), kDeviceTrack, start + step.start, step.seconds,
-        fmt::format(R"("bytes":{},"workgroups":"{}")", step.bytes, fmt::join(step.groups, " x ")));
+    add(step.kernel ? step.kernel->info().id() : std::string(step.action), kDeviceTrack, start + step.start,
+        step.seconds, fmt::format(R"("bytes":{},"workgroups":"{}")", step.bytes, fmt::join(step.groups, " x ")));
   }
   file_.flush();
 }

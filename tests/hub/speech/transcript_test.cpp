@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <random>
+#include <thread>
 
 #include <gmock/gmock.h>
 
@@ -97,6 +98,27 @@ TEST(Transcripts, ClipsAreBatchedPlacedInTimeAndWrittenInEachForm) {
       transcript.vtt(),
       "WEBVTT\n\n00:00:01.000 --> 00:00:01.500\nOne &lt;b&gt;\n\n00:01:00.700 --> 00:01:29.550\n--&gt; two  3\n\n");
   EXPECT_THAT(transcript.json(), testing::StartsWith(R"({"task":"transcribe","language":"en","duration":100.0,)"));
+}
+
+TEST(Transcribing, AFailureEndsTheReadingOfWhatFollows) {
+  constexpr size_t kClips = 20;
+  std::vector<float> samples(kClips * kLongestClip);
+  std::ranges::copy(hiss(8000, 0.1), &samples[kHearingRate]);
+  std::string wav;
+  AudioWriter writer(AudioFormat::Wav, kHearingRate, {.append = [&](std::string_view more) { wav += more; }});
+  writer.write(samples);
+  writer.finish();
+
+  AudioReader audio(wav, "it", kHearingRate);
+  // The reader asks before each clip, and is held up there.
+  const auto slowly = [] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    return false;
+  };
+  const Hear refuse = [](const std::shared_ptr<const Clips>&) -> std::vector<Heard> { throw Error("it is gone"); };
+  EXPECT_THROW(transcribe(audio, 1, refuse, slowly), Error);
+  std::vector<float> unread;
+  EXPECT_TRUE(audio.read(unread));
 }
 
 }  // namespace

@@ -1,8 +1,8 @@
 #include <iterator>
 #include <set>
+#include <sstream>
 
 #include <nlohmann/json.hpp>
-#include <sstream>
 
 #include "program.hpp"
 
