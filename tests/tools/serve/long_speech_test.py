@@ -12,6 +12,7 @@ from harness import HubTest, main
 
 KOKORO = "onnx-community/Kokoro-82M-v1.0-ONNX"
 WHISPER = "openai/whisper-tiny"
+PARAKEET = "nvidia/parakeet-ctc-0.6b"
 DATA = Path(os.environ.get("SPATE_SPEECH_DATA", ""))
 SENTENCES = """The kettle is boiling. Where did you park? Thick fog hid the bridge. She judges cheese.
 Turn left, then stop! It costs $5. We met in 1984. Dr. Lee is away. I don't believe you. Zebras graze at dawn.
@@ -46,12 +47,29 @@ class LongSpeech(HubTest):
         # Whisper skips a sentence that it has just heard, so no clip holds more than two.
         soundfile.write(self.folder / "long.flac", np.tile(np.append(speech, np.zeros(3 * rate)), 5), rate)
         # The tiny model mishears the start of one, in transformers too.
-        model = "openai/whisper-base"
-        heard = json.loads(self.succeed("transcribe", model, self.folder / "long.flac", "--format=json").stdout)
+        models = ["openai/whisper-base", PARAKEET]
         once = (
             "and so my fellow americans ask not what your country can do for you ask what you can do for your country"
         )
-        self.assertEqual(words_of(heard["text"]), once.split() * 5)
+        for model in models:
+            heard = json.loads(self.succeed("transcribe", model, self.folder / "long.flac", "--format=json").stdout)
+            self.assertEqual(words_of(heard["text"]), once.split() * 5, model)
+
+    def test_parakeet_hears_what_transformers_does(self):
+        import torch
+        import transformers
+
+        processor = transformers.AutoProcessor.from_pretrained(PARAKEET)
+        model = transformers.AutoModelForCTC.from_pretrained(PARAKEET, dtype=torch.float32)
+        speech, rate = soundfile.read(DATA / "jfk.wav", dtype="float32")
+        noisy = speech[rate : 7 * rate] + np.random.default_rng(1).normal(0, 0.03, 6 * rate).astype(np.float32)
+        for samples in (speech, noisy):
+            soundfile.write(self.folder / "clip.wav", samples, rate, "FLOAT")
+            (expected,) = processor.batch_decode(model.generate(**processor([samples], sampling_rate=rate)))
+            self.assertIn("ask", expected)
+            for precision in ("f32", "f16"):
+                done = self.succeed("transcribe", PARAKEET, self.folder / "clip.wav", f"--precision={precision}")
+                self.assertEqual(done.stdout.strip(), expected, precision)
 
     def test_whisper_understands_us_as_well_as_onnx_runtime(self):
         import librosa
