@@ -1,5 +1,6 @@
 #include "spate/runtime/core/device.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdio>
@@ -140,15 +141,23 @@ MemoryStats Device::memory() const { return state_.pool().stats(); }
 void Device::write(const Buffer& to, std::span<const std::byte> bytes) {
   const hal::Range range = state_.range_of(to, "write: the destination");
   if (bytes.size() > range.bytes) fail("cannot write {} bytes to a view of {} bytes", bytes.size(), range.bytes);
+  if (bytes.empty()) return;
   const detail::Traced traced("write");
-  if (!bytes.empty()) state_.backend().write(range.part(0, bytes.size()), bytes);
+  const std::span<std::byte> mapped = range.memory->mapped();
+  if (mapped.empty()) return state_.backend().write(range.part(0, bytes.size()), bytes);
+  state_.backend().finish();
+  std::ranges::copy(bytes, mapped.subspan(range.offset).begin());
 }
 
 void Device::read(const Buffer& from, std::span<std::byte> bytes) {
   const hal::Range range = state_.range_of(from, "read: the source");
   if (bytes.size() > range.bytes) fail("cannot read {} bytes from a view of {} bytes", bytes.size(), range.bytes);
+  if (bytes.empty()) return;
   const detail::Traced traced("read");
-  if (!bytes.empty()) state_.backend().read(range.part(0, bytes.size()), bytes);
+  const std::span<const std::byte> mapped = range.memory->mapped();
+  if (mapped.empty()) return state_.backend().read(range.part(0, bytes.size()), bytes);
+  state_.backend().finish();
+  std::ranges::copy(mapped.subspan(range.offset, bytes.size()), bytes.begin());
 }
 
 }  // namespace spate

@@ -54,7 +54,7 @@ class Device : public Resource {
   virtual std::unique_ptr<Resource> commit(const Range& /*range*/) { return nullptr; }
   /// Comes before such results are destroyed, once for any row of them. No work may be using the range.
   virtual void uncommit(const Range& /*range*/) noexcept {}
-  /// Waits for all submitted work. Only a device that reserves needs it.
+  /// Waits for all submitted work. Only a device that reserves or maps memory needs it.
   virtual void finish() {}
 
   virtual std::optional<DriverMemory> driver_memory() const { return std::nullopt; }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <utility>
 
 #include "spate/compiler/package/program.hpp"
@@ -29,11 +30,14 @@ class Memory : public Resource {
   uint64_t address() const { return address_; }
   /// The unit in which a reservation is committed; 0 for other memory.
   uint64_t granule() const { return granule_; }
+  /// Where the host reaches it with no copy; empty if it can't.
+  std::span<std::byte> mapped() const { return {mapped_, mapped_ != nullptr ? bytes_ : 0}; }
 
  protected:
   uint64_t bytes_ = 0;
   uint64_t address_ = 0;
   uint64_t granule_ = 0;
+  std::byte* mapped_ = nullptr;
 };
 
 struct Range {

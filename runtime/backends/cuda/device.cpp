@@ -96,21 +96,11 @@ class Device final : public hal::Device {
 
   // The driver moves pageable memory through bounded pinned staging of its own.
   void write(const hal::Range& to, std::span<const std::byte> bytes) override {
-    if (const auto* host = dynamic_cast<const HostMemory*>(to.memory)) {
-      finish();
-      std::ranges::copy(bytes, host->data() + to.offset);
-      return;
-    }
     const Api& api = context_.enter();
     api.check(api.cuMemcpyHtoDAsync(to.address(), bytes.data(), to.bytes, context_.stream), "cuMemcpyHtoDAsync");
     finish();
   }
   void read(const hal::Range& from, std::span<std::byte> bytes) override {
-    if (const auto* host = dynamic_cast<const HostMemory*>(from.memory)) {
-      finish();
-      std::ranges::copy_n(host->data() + from.offset, std::ssize(bytes), bytes.begin());
-      return;
-    }
     const Api& api = context_.enter();
     api.check(api.cuMemcpyDtoHAsync(bytes.data(), from.address(), from.bytes, context_.stream), "cuMemcpyDtoHAsync");
     finish();

@@ -37,13 +37,13 @@ std::unique_ptr<HostMemory> HostMemory::try_allocate(const Context& context, uin
   const CUresult result = context.enter().cuMemAllocHost(&address, memory->bytes_);
   if (result == CUDA_ERROR_OUT_OF_MEMORY) return nullptr;
   context.api.check(result, "cuMemAllocHost");
-  memory->data_ = static_cast<std::byte*>(address);
+  memory->mapped_ = static_cast<std::byte*>(address);
   memory->address_ = reinterpret_cast<uintptr_t>(address);
   return memory;
 }
 
 HostMemory::~HostMemory() {
-  if (data_ != nullptr) context_.enter_quietly().cuMemFreeHost(data_);
+  if (mapped_ != nullptr) context_.enter_quietly().cuMemFreeHost(mapped_);
 }
 
 PinnedMemory::PinnedMemory(const Context& context, uint64_t bytes) : context_(context) {

@@ -29,11 +29,8 @@ class HostMemory final : public hal::Memory {
   explicit HostMemory(const Context& context) : context_(context) {}
   ~HostMemory() override;
 
-  std::byte* data() const { return data_; }
-
  private:
   const Context& context_;
-  std::byte* data_ = nullptr;
 };
 
 /// Host memory that a graph can copy to and from. It may be empty.

@@ -95,13 +95,7 @@ class Device final : public hal::Device {
     return memory && memory->process ? std::max(*memory->process, *memory->allocated) - *memory->allocated : 0;
   }
 
-  void write(const hal::Range& to, std::span<const std::byte> bytes) override {
-    // What lies in the host's memory needs no staging.
-    const auto& memory = static_cast<const Memory&>(*to.memory);
-    if (!memory.is_mapped()) return staging_.write(to, bytes);
-    finish();
-    std::ranges::copy(bytes, memory.mapped().subspan(to.offset).begin());
-  }
+  void write(const hal::Range& to, std::span<const std::byte> bytes) override { staging_.write(to, bytes); }
   void read(const hal::Range& from, std::span<std::byte> bytes) override { staging_.read(from, bytes); }
 
   std::unique_ptr<hal::Pipeline> create_pipeline(const CompiledKernel& kernel, const Program& program) override {

@@ -31,8 +31,6 @@ class Memory final : public hal::Memory {
   VkBuffer buffer() const { return buffer_; }
   VkBufferUsageFlags usage() const { return usage_; }
   hal::Range whole() const { return {.memory = this, .bytes = bytes_}; }
-  bool is_mapped() const { return mapped_ != nullptr; }
-  std::span<std::byte> mapped() const { return {mapped_, bytes_}; }
 
  private:
   VkBufferCreateInfo describe(uint64_t bytes);
@@ -42,7 +40,6 @@ class Memory final : public hal::Memory {
   VkBuffer buffer_ = VK_NULL_HANDLE;
   VkBufferUsageFlags usage_ = 0;
   VmaAllocation allocation_ = nullptr;  ///< Null for an application's buffer, and for a sparse one.
-  std::byte* mapped_ = nullptr;
 };
 
 inline VkBuffer buffer_of(const hal::Range& range) { return static_cast<const Memory*>(range.memory)->buffer(); }

@@ -22,6 +22,14 @@ std::vector<float> hiss(size_t count, float loudness) {
   return samples;
 }
 
+std::string wav_of(const std::vector<float>& samples) {
+  std::string wav;
+  AudioWriter writer(AudioFormat::Wav, kHearingRate, {.append = [&](std::string_view more) { wav += more; }});
+  writer.write(samples);
+  writer.finish();
+  return wav;
+}
+
 TEST(Clips, AnHourIsCutOnlyBetweenWordsAndHeldAClipAtATime) {
   // Words of 0.7 s, with a closure of 60 ms inside each, and a pause of 0.35 s after.
   constexpr uint64_t kHour = uint64_t{3600} * kHearingRate;
@@ -76,11 +84,7 @@ TEST(Transcripts, ClipsAreBatchedPlacedInTimeAndWrittenInEachForm) {
   // Four clips of 29.85 s, of which the second is silent.
   std::vector<float> samples(size_t{100} * kHearingRate);
   for (const size_t second : {1, 61, 91}) std::ranges::copy(hiss(8000, 0.1), &samples[second * kHearingRate]);
-  std::string wav;
-  AudioWriter writer(AudioFormat::Wav, kHearingRate, {.append = [&](std::string_view more) { wav += more; }});
-  writer.write(samples);
-  writer.finish();
-
+  const std::string wav = wav_of(samples);
   AudioReader audio(wav, "it", kHearingRate);
   std::vector<size_t> batches;
   const Transcript transcript =
@@ -104,11 +108,7 @@ TEST(Transcribing, AFailureEndsTheReadingOfWhatFollows) {
   constexpr size_t kClips = 20;
   std::vector<float> samples(kClips * kLongestClip);
   std::ranges::copy(hiss(8000, 0.1), &samples[kHearingRate]);
-  std::string wav;
-  AudioWriter writer(AudioFormat::Wav, kHearingRate, {.append = [&](std::string_view more) { wav += more; }});
-  writer.write(samples);
-  writer.finish();
-
+  const std::string wav = wav_of(samples);
   AudioReader audio(wav, "it", kHearingRate);
   // The reader asks before each clip, and is held up there.
   const auto slowly = [] {
