@@ -212,6 +212,7 @@ def try_to_install_test_programs() -> None:
     """The tests that need one count as skipped where it can't be had."""
     path = f"{os.environ.get('PATH', os.defpath)}:/usr/sbin"
     packages = {"chromium": "chromium", "nginx": "nginx-light", "ip": "iproute2", "espeak-ng": "espeak-ng"}
+    packages["systemd-analyze"] = "systemd"
     missing = [package for program, package in packages.items() if not shutil.which(program, path=path)]
     if not missing or os.geteuid() != 0 or not shutil.which("apt-get"):
         return

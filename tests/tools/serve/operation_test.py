@@ -1,9 +1,11 @@
 """The config file, metrics, and shutting down."""
 
+import shutil
 import signal
 import socket
+import subprocess
 
-from harness import EXAMPLES, MIB, REAL_MODEL, HubTest, events_of, main, wait_for
+from harness import EXAMPLES, MIB, PROGRAM, REAL_MODEL, HubTest, events_of, main, wait_for
 from made_models import babbler
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -23,6 +25,20 @@ class Operation(HubTest):
         )
         hub = self.start("--config", file, "--host=127.0.0.1")
         self.assertEqual((hub.ok("/hub/models")["device"]["budget"], hub.model("small")["pinned"]), (6144 * MIB, True))
+
+    def test_systemd_accepts_the_shipped_unit(self):
+        if not shutil.which("systemd-analyze"):
+            self.skipTest("there is no systemd-analyze")
+        unit = self.folder / "spate-hub.service"
+        shipped = (EXAMPLES / unit.name).read_text().replace("%h/spate/bin/spate-hub", str(PROGRAM))
+
+        def complaints(text):
+            unit.write_text(text)
+            done = subprocess.run(["systemd-analyze", "verify", unit], capture_output=True, text=True, check=False)
+            return [line for line in done.stderr.splitlines() if unit.name in line]
+
+        self.assertEqual(complaints(shipped), [])
+        self.assertTrue(complaints(shipped.replace("Restart=", "Restrat=")))
 
     def test_a_faulty_config_is_named(self):
         file = self.folder / "faulty.toml"
